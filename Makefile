@@ -1,0 +1,28 @@
+BIN := .venv/bin
+
+.PHONY: setup demo test test-slow lint bench lock
+
+setup:
+	@sh scripts/setup.sh
+
+demo: setup
+	@$(BIN)/proveout demo
+
+test: setup
+	$(BIN)/pytest -n 3
+
+test-slow: setup
+	$(BIN)/pytest -m slow
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python benchmarks/trivial_runs.py
+
+lock:
+	.tools/bin/uv pip compile --quiet --python-platform linux --python-version 3.12 --generate-hashes --no-header --no-annotate \
+		--group dev pyproject.toml --output-file requirements.lock

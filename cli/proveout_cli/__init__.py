@@ -1,0 +1,1 @@
+"""The `proveout` command, and the only place that assembles services."""

@@ -1,0 +1,3 @@
+from proveout_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module for each group of commands. None is imported until its command runs."""

@@ -1,0 +1,117 @@
+"""`proveout retry`, `resume` and `cancel`: changing the course of a submission that is in the log."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from proveout.errors import InputError
+from proveout.events import RetryRequested, SubmissionAccepted, SubmissionResumed
+from proveout.folds import Run, counted_attempt
+from proveout.ids import RunId
+from proveout.verdicts import Outcome
+from proveout_cli.following import final_report, follow, request_cancel
+from proveout_cli.hosting import Host, hosting
+from proveout_cli.lookup import find_run, find_submission, is_submission, newest_attempt
+from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson, Concurrency, RunName, SubmissionName
+from proveout_cli.profiles import Chosen
+from proveout_cli.site import Site
+from proveout_cli.submitting import provide_for
+from proveout_cli.summary import exit_code, print_report
+from proveout_cli.terminal import tell
+from proveout_post_processor.report import Report
+
+
+def retry(run: RunName, /, *, as_json: AsJson = False) -> int:
+    async def attempt_again(host: Host) -> SubmissionAccepted:
+        model = await host.records.feed.current()
+        accepted, asked = find_run(run, model, host.site.actor)
+        newest = model.run(asked.key._replace(attempt=newest_attempt(asked.id, model)).run)
+        if newest.outcome is None:
+            raise InputError(
+                f"{newest.id} has not ended. Wait for it, cancel it, or if its command is gone: "
+                f"proveout resume {accepted.submission}"
+            )
+        await _take_up(host, accepted, again=[newest], unstarted=[], concurrency=1)
+        return accepted
+
+    return exit_code(_conduct(attempt_again, as_json).summary)
+
+
+def resume(
+    submission: SubmissionName = "last", /, *, concurrency: Concurrency = DEFAULT_CONCURRENCY, as_json: AsJson = False
+) -> int:
+    async def go_on(host: Host) -> SubmissionAccepted:
+        model = await host.records.feed.current()
+        accepted = find_submission(submission, model, host.site.actor)
+        counting = [counted_attempt(attempts) for attempts in model.submission(accepted).attempts().values()]
+        unstarted = [run for run in counting if run.outcome is None]
+        for owner in {(run.queued or accepted).owner for run in unstarted}:
+            if await host.records.leases.held(owner):
+                raise InputError(f"{accepted.submission} is still running, or was less than 30 seconds ago.")
+        again = [run for run in counting if run.outcome is Outcome.CANCELLED or run.lost]
+        if again or unstarted:
+            await _take_up(host, accepted, again, unstarted, concurrency)
+        else:
+            tell("Nothing is left to run. 'proveout retry RUN' attempts a run that ended in error again.")
+        return accepted
+
+    return exit_code(_conduct(go_on, as_json).summary)
+
+
+def cancel(
+    what: Annotated[str, Parameter(help="A submission or a run.")] = "last", /, *, as_json: AsJson = False
+) -> None:
+    async def stop(host: Host) -> SubmissionAccepted:
+        await host.start(slots=0)
+        model, actor = await host.records.feed.current(), host.site.actor
+        if is_submission(what, model):
+            accepted = find_submission(what, model, actor)
+            runs = model.submission(accepted).runs
+        else:
+            accepted, run = find_run(what, model, actor)
+            runs = [run]
+        if open_runs := [run.id for run in runs if run.outcome is None]:
+            asking = request_cancel(host.records, accepted.submission, open_runs, f"cancelled by {actor}")
+            await follow(host, accepted, open_runs, asking)
+        else:
+            tell("Nothing is left to cancel.")
+        return accepted
+
+    _conduct(stop, as_json)
+
+
+def _conduct(act: Callable[[Host], Awaitable[SubmissionAccepted]], as_json: bool) -> Report:
+    async def session(site: Site) -> Report:
+        async with hosting(site) as host:
+            return await final_report(host, await act(host))
+
+    with Site() as site:
+        report = asyncio.run(session(site))
+    print_report(report, as_json=as_json)
+    return report
+
+
+async def _take_up(
+    host: Host, accepted: SubmissionAccepted, again: Sequence[Run], unstarted: Sequence[Run], concurrency: int
+) -> None:
+    """Give each run of `again` a next attempt, and take over the `unstarted` ones."""
+    records = host.records
+    one_of_each = {accepted.request(run.key.request)[1].label: run.id for run in (*again, *unstarted)}
+    provide_for(
+        [Chosen((await records.order(run)).profile, f"profile {label}") for label, run in one_of_each.items()], host
+    )
+    retries: list[RunId] = [run.key._replace(attempt=run.key.attempt + 1).run for run in again]
+    taken_over = [run.id for run in unstarted]
+
+    async def ask() -> None:
+        for run in retries:
+            if not (await records.log.append(RetryRequested(run=run))).ours:
+                taken_over.append(run)  # Another command asked at the same moment. Whichever claims it runs it.
+        if taken_over:
+            listed = await records.blobs.put_value(taken_over)
+            await records.log.append(SubmissionResumed(submission=accepted.submission, runs=listed))
+
+    await host.start(slots=min(concurrency, len(retries) + len(taken_over)))
+    await follow(host, accepted, [*retries, *taken_over], ask())

@@ -1,0 +1,98 @@
+"""`proveout doctor`."""
+
+import asyncio
+import json
+import os
+import shutil
+from collections.abc import Callable
+from typing import NamedTuple
+
+from proveout.errors import ProveoutError, describe
+from proveout.profile import PROVIDER_DEFAULTS
+from proveout.read_model import ReadModel
+from proveout.records import Records
+from proveout.text import counted
+from proveout_cli.connecting import read
+from proveout_cli.exit_codes import ExitCode
+from proveout_cli.hosting import local_backend
+from proveout_cli.options import AsJson
+from proveout_cli.site import Site
+from proveout_cli.terminal import say, table
+from proveout_gateway.policy import ALLOW_SETTING, parse_allowed_hosts
+from proveout_gateway.routing import Router
+from proveout_worker.execution import execute
+from proveout_worker.sandbox.interface import Command, SandboxSpec
+
+_TOOLS = "python3 node git make cc go cargo java"
+
+
+class Finding(NamedTuple):
+    check: str
+    ok: bool
+    detail: str
+
+
+def doctor(*, as_json: AsJson = False) -> int:
+    checks = {"log": _log, "sandbox": _sandbox, "network": _network, "keys": _keys, "claude-code": _node}
+    findings = [_try(name, check) for name, check in checks.items()]
+    healthy = all(finding.ok for finding in findings)
+    if as_json:
+        say(json.dumps({"ok": healthy, "checks": [finding._asdict() for finding in findings]}, indent=2))
+    else:
+        table(("Check", "Result", ""), [(f.check, "ok" if f.ok else "problem", f.detail) for f in findings])
+    return ExitCode.OK if healthy else ExitCode.BROKE
+
+
+def _try(name: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(name, True, check())
+    except (ProveoutError, OSError) as error:
+        return Finding(name, False, describe(error))
+
+
+def _log() -> str:
+    async def look(records: Records, model: ReadModel) -> str:
+        server = records.log.client.connected_server_version
+        version = f"{server.major}.{server.minor}.{server.patch}"
+        return f"nats-server {version}; {counted(model.position, 'event')}; home {model.path.parent}"
+
+    return read(look)
+
+
+def _sandbox() -> str:
+    async def hang_up(_: object) -> None:
+        """The probe uses no network."""
+
+    async def probe(site: Site) -> str:
+        backend = local_backend(site)
+        try:
+            sandbox = await backend.start(SandboxSpec({}, frozenset(), (), hang_up))
+            line = f"for tool in {_TOOLS}; do command -v $tool >/dev/null && echo $tool; done; touch probe"
+            done = await execute(sandbox, Command(line, sandbox.env), 60, site.blobs, line)
+            await sandbox.stop()
+        finally:
+            await backend.close()
+        if done.exit_code != 0:
+            raise ProveoutError(f"a command failed in the sandbox: {done.stderr_tail.strip()}")
+        return f"bubblewrap works; agents will find: {', '.join(done.stdout_tail.split()) or 'only a shell'}"
+
+    with Site() as site:
+        return asyncio.run(probe(site))
+
+
+def _network() -> str:
+    Router(os.environ)
+    allowed = parse_allowed_hosts(os.environ.get(ALLOW_SETTING, ""))
+    if (bundle := os.environ.get("SSL_CERT_FILE")) and not os.path.isfile(bundle):
+        raise ProveoutError(f"SSL_CERT_FILE names {bundle}, which is not a file")
+    return f"{counted(len(allowed), 'private host')} allowed by {ALLOW_SETTING}; CAs from {bundle or 'the system'}"
+
+
+def _keys() -> str:
+    found = [defaults.key_env for defaults in PROVIDER_DEFAULTS.values() if os.environ.get(defaults.key_env)]
+    return f"set: {', '.join(found)}" if found else "no provider's usual variable is set; only real models need one"
+
+
+def _node() -> str:
+    found = [tool for tool in ("node", "npm", "micromamba", "mamba", "conda") if shutil.which(tool)]
+    return f"installed on first use, with Node 22+ or else micromamba; on PATH: {', '.join(found) or 'neither'}"

@@ -1,0 +1,85 @@
+"""`proveout runs`, `report` and `submissions`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from cyclopts import Parameter, validators
+
+from proveout.errors import InputError
+from proveout.read_model import ReadModel
+from proveout.records import Records
+from proveout_cli.connecting import read
+from proveout_cli.lookup import find_submission
+from proveout_cli.options import AsJson, SubmissionName
+from proveout_cli.summary import print_report, tally
+from proveout_cli.terminal import say, table, write_bytes
+from proveout_post_processor.markdown import to_markdown
+from proveout_post_processor.report import Report, build_report
+
+
+def runs(submission: SubmissionName = "last", /, *, as_json: AsJson = False) -> None:
+    print_report(_report_of(submission), as_json=as_json, every_run=True)
+
+
+def report(
+    submission: SubmissionName = "last",
+    /,
+    *,
+    kind: Annotated[
+        Literal["json", "md"] | None, Parameter(name="--format", help="By default md, or json for a .json file.")
+    ] = None,
+    output: Annotated[Path | None, Parameter(name=("--output", "-o"), help="A file to write to.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    found = _report_of(submission)
+    as_json = kind == "json" or (kind is None and (as_json or (output is not None and output.suffix == ".json")))
+    content = found.to_json() if as_json else to_markdown(found).encode()
+    if output is None:
+        write_bytes(content)
+        return
+    try:
+        output.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}.") from None
+
+
+def submissions(
+    *,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=1), help="How many to list.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    async def look(_: Records, model: ReadModel) -> None:
+        listed = [(one, build_report(model.submission(one))) for one in list(islice(model.submissions(), limit))]
+        if as_json:
+            rows = [
+                {"submission": r.submission, "name": r.name, "at": one.at, "actor": one.actor}
+                | {"scripted": r.scripted, "planned": r.planned, "summary": r.summary}
+                for one, r in listed
+            ]
+            write_bytes(msgspec.json.format(msgspec.json.encode({"submissions": rows})) + b"\n")
+        elif listed:
+            table(
+                ("Submission", "Name", "When", "Requests"),
+                [
+                    (
+                        r.submission,
+                        r.name or "",
+                        f"{one.at.astimezone():%Y-%m-%d %H:%M}",
+                        tally(r.summary) + (" (scripted)" if r.scripted else ""),
+                    )
+                    for one, r in listed
+                ],
+            )
+        else:
+            say("Nothing has been submitted yet. Try 'proveout demo' or 'proveout run'.")
+
+    read(look)
+
+
+def _report_of(submission: str) -> Report:
+    async def look(records: Records, model: ReadModel) -> Report:
+        return build_report(model.submission(find_submission(submission, model, records.log.actor)))
+
+    return read(look)

@@ -1,0 +1,50 @@
+"""`proveout run`."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from proveout.errors import InputError
+from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson, Concurrency, Exclude, Include, Scenarios
+from proveout_cli.site import Site
+
+
+def run(
+    scenarios: Scenarios,
+    /,
+    *,
+    profile: Annotated[
+        list[str],
+        Parameter(name=("--profile", "-p"), help="A file, a saved NAME or NAME@2, 'oracle' or 'nop'. May be repeated."),
+    ],
+    repeat: Annotated[int, Parameter(help="Requests for each scenario and profile.")] = 1,
+    concurrency: Concurrency = DEFAULT_CONCURRENCY,
+    name: Annotated[str | None, Parameter(help="A name to find the submission by.")] = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    min_score: Annotated[float | None, Parameter(help="Exit 0 at or above this score, from 0 to 1.")] = None,
+    timeout_multiplier: Annotated[float, Parameter(help="Scales every time limit.")] = 1.0,
+    backend: Annotated[Literal["local"], Parameter(help="Where sandboxes run.")] = "local",
+    as_json: AsJson = False,
+) -> int:
+    # Written so that NaN fails them.
+    if not repeat >= 1:
+        raise InputError("--repeat should be 1 or more.")
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError("--min-score should be from 0 to 1: write 0.8 for 80%.")
+    if not 0 < timeout_multiplier <= 1000:
+        raise InputError("--timeout-multiplier should be above 0 and at most 1000.")
+    if name is not None and (name == "last" or not name.isprintable() or not 0 < len(name) <= 200):
+        raise InputError("--name should be one line of at most 200 characters, other than 'last'.")
+    with Site() as site:
+        from proveout.definitions.suite import find_scenarios
+        from proveout_cli.running import submit_and_wait
+        from proveout_cli.submitting import Wish
+        from proveout_cli.summary import exit_code, print_report
+
+        with find_scenarios(scenarios, include or (), exclude or ()) as sources:
+            wish = Wish(sources, profile, repeat, name, timeout_multiplier)
+            report = asyncio.run(submit_and_wait(site, wish, concurrency))
+    print_report(report, as_json=as_json)
+    return exit_code(report.summary, min_score)

@@ -1,0 +1,85 @@
+"""`proveout show`."""
+
+import json
+import textwrap
+from collections.abc import Iterable
+
+import msgspec
+
+from proveout.read_model import ReadModel
+from proveout.records import Records
+from proveout.text import one_line
+from proveout.wire.calls import ToolCall
+from proveout_cli.connecting import read
+from proveout_cli.lookup import find_run
+from proveout_cli.options import AsJson, RunName
+from proveout_cli.run_detail import RunDetail, gather_detail
+from proveout_cli.terminal import say, write_bytes
+from proveout_post_processor import phrases
+
+_LISTED = 50
+_SHOWN_LINES = 12
+
+
+def show(run: RunName, /, *, as_json: AsJson = False) -> None:
+    detail = detail_of(run)
+    if as_json:
+        fields = msgspec.to_builtins(detail)
+        write_bytes(json.dumps(fields.pop("report") | fields, indent=2).encode() + b"\n")
+    else:
+        print_detail(detail)
+
+
+def detail_of(run: str) -> RunDetail:
+    async def look(records: Records, model: ReadModel) -> RunDetail:
+        return gather_detail(*find_run(run, model, records.log.actor), model, records.blobs)
+
+    return read(look)
+
+
+def print_detail(detail: RunDetail) -> None:
+    run = detail.report
+    facts = {
+        "Run": f"{run.id}: {run.scenario} with {run.profile}",
+        "Outcome": phrases.outcome(run),
+        "Cause": phrases.cause_and_flags(run),
+        "Evidence": run.evidence,
+        "Time": run.agent_seconds is not None and f"{run.agent_seconds:.1f} s of the agent's own",
+        "Tokens": phrases.tokens(run) + (f" in / out, over {run.usage.calls} model calls" if run.usage.calls else ""),
+    }
+    for name, value in facts.items():
+        if value:
+            say(f"{name:9} {value}")
+    _section("Notes", run.notes)
+    _section("Task", _abridged(detail.task))
+    _section("Tool calls, from the wire", tool_call_lines(detail.tool_calls))
+    changes = [f"{change:8} {one_line(path)}" for path, change in detail.changes.items()]
+    _section("Changes to the workspace", _first(changes, _LISTED))
+    _section("The agent's reply", _abridged(detail.reply or ""))
+    _section("Checks", [f"{check.verdict:7} {check.reason}" for check in detail.checks])
+    if run.scripted:
+        say(f"\n{phrases.SCRIPTED_NOTICE}")
+
+
+def tool_call_lines(calls: list[ToolCall]) -> list[str]:
+    lines = []
+    for number, call in enumerate(calls, start=1):
+        arguments = call.arguments
+        command = arguments.get("command") if isinstance(arguments, dict) else None
+        lines.append(f"{number}. {one_line(call.name)}: {one_line(str(command or json.dumps(arguments)), 160)}")
+        if call.result is not None:
+            lines.append(f"   {'error: ' if call.is_error else '-> '}{one_line(call.result, 160)}")
+    return lines
+
+
+def _abridged(text: str) -> list[str]:
+    return _first([line[:500] for line in text.strip().splitlines()], _SHOWN_LINES)
+
+
+def _first(lines: list[str], limit: int) -> list[str]:
+    return lines if len(lines) <= limit else [*lines[:limit], f"... and {len(lines) - limit:,} more (see --json)"]
+
+
+def _section(title: str, lines: Iterable[str]) -> None:
+    if text := "\n".join(lines):
+        say(f"\n{title}\n{textwrap.indent(text, '  ')}")

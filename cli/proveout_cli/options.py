@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+DEFAULT_CONCURRENCY = 4
+
+AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON document on standard output.")]
+Concurrency = Annotated[
+    int,
+    Parameter(name=("--concurrency", "-n"), validator=validators.Number(gte=1, lte=256), help="Runs at a time."),
+]
+Scenarios = Annotated[
+    list[str],
+    Parameter(name="SCENARIO", help="Scenario files, folders of them, or git+URL@REF#DIR."),
+]
+Include = Annotated[list[str] | None, Parameter(help="Only scenarios whose id matches this glob. May be repeated.")]
+Exclude = Annotated[list[str] | None, Parameter(help="No scenarios whose id matches this glob. May be repeated.")]
+SubmissionName = Annotated[str, Parameter(help="An id, a name given with --name, or 'last'.")]
+RunName = Annotated[str, Parameter(help="SUBMISSION.REQUEST.ATTEMPT, as 'runs' lists it; 'last.2' works too.")]

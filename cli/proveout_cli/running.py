@@ -1,0 +1,17 @@
+"""The main job, for every command that submits."""
+
+from proveout.ids import RunKey
+from proveout_cli.following import final_report, follow
+from proveout_cli.hosting import hosting
+from proveout_cli.site import Site
+from proveout_cli.submitting import Wish, plan_submission
+from proveout_post_processor.report import Report
+
+
+async def submit_and_wait(site: Site, wish: Wish, concurrency: int) -> Report:
+    async with hosting(site) as host:
+        accepted = await plan_submission(wish, host)
+        await host.start(slots=min(concurrency, accepted.planned))
+        runs = [RunKey(accepted.submission, number + 1, 1).run for number in range(accepted.planned)]
+        await follow(host, accepted, runs, host.records.log.append(accepted))
+        return await final_report(host, accepted)

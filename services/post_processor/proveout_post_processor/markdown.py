@@ -1,0 +1,53 @@
+"""A report as Markdown."""
+
+import re
+from collections.abc import Iterable
+
+from proveout.text import one_line
+from proveout_post_processor.phrases import SCRIPTED_NOTICE, capability_score, cause_and_flags, outcome, score, tokens
+from proveout_post_processor.report import Report
+
+
+def to_markdown(report: Report) -> str:
+    title = f"{report.name} ({report.submission})" if report.name else report.submission
+    lines = [f"# Proveout report: {_text(title)}", ""]
+    if report.scripted:
+        lines += [f"> {SCRIPTED_NOTICE}", ""]
+    summaries = {label: entry["summary"] for label, entry in report.by_profile.items()}
+    rows = [*summaries.items(), *([("all", report.summary)] if len(summaries) > 1 else [])]
+    lines += _table(
+        ("Profile", "Score", "Capability score", "Passed", "Failed", "Error", "Cancelled", "Pending"),
+        (
+            (label, score(s), capability_score(s), s.passed, s.failed, s.error, s.cancelled, s.pending)
+            for label, s in rows
+        ),
+    )
+    lines += ["", "## Runs", ""]
+    lines += _table(
+        ("Run", "Scenario", "Profile", "Outcome", "Cause", "Tokens in / out", "Evidence"),
+        (
+            (
+                r.id,
+                r.scenario,
+                r.profile,
+                outcome(r),
+                cause_and_flags(r),
+                tokens(r),
+                "; ".join(filter(None, (r.evidence, *r.notes))),
+            )
+            for r in report.runs
+        ),
+    )
+    return "\n".join(lines) + "\n"
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> list[str]:
+    body = (f"| {' | '.join(_text(str(cell)) for cell in row)} |" for row in rows)
+    return [f"| {' | '.join(headings)} |", f"|{'---|' * len(headings)}", *body]
+
+
+def _text(text: str) -> str:
+    """Stays text: no markup, HTML, link, mention or new cell."""
+    escaped = re.sub(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text, 600))
+    # Hosts such as GitHub link these after undoing escapes, so they are split by a comment, which shows as nothing.
+    return re.sub(r"(?<!\w)@(?=\w)|:(?=//)|(?<=www)\.|(?<=\\#)(?=\d)", r"\g<0><!---->", escaped)

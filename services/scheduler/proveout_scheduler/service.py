@@ -1,0 +1,62 @@
+"""Queues runs, and cancels them."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from itertools import batched
+
+from proveout.events import (
+    CancelRequested,
+    Event,
+    RequestSubmitted,
+    RetryRequested,
+    RunFinished,
+    RunQueued,
+    SubmissionAccepted,
+    SubmissionResumed,
+)
+from proveout.ids import RunId, RunKey
+from proveout.records import Records
+from proveout.service import Service
+from proveout.verdicts import Outcome
+from proveout_scheduler.lost_runs import watch_leases
+
+_APPENDS_IN_FLIGHT = 64
+
+
+class Scheduler:
+    def __init__(self, service: Service, records: Records) -> None:
+        self._records = records
+        service.on(SubmissionAccepted, self._on_submission_accepted)
+        service.on(RetryRequested, self._on_retry_requested)
+        service.on(SubmissionResumed, self._on_submission_resumed)
+        service.on(CancelRequested, self._on_cancel_requested)
+        service.keep_running(watch_leases(records))
+
+    async def _on_submission_accepted(self, event: SubmissionAccepted, _: int) -> None:
+        await self._append_all(_first_attempts(event))
+
+    async def _on_retry_requested(self, event: RetryRequested, _: int) -> None:
+        await self._records.log.append(RunQueued(run=event.run))
+
+    async def _on_submission_resumed(self, event: SubmissionResumed, _: int) -> None:
+        await self._append_all(RunQueued(run=run) for run in self._records.blobs.read_value(event.runs, list[RunId]))
+
+    async def _on_cancel_requested(self, event: CancelRequested, _: int) -> None:
+        # Last first, so that a slot which a stopped run frees finds nothing left to start.
+        runs = reversed(self._records.blobs.read_value(event.runs, list[RunId]))
+        await self._append_all(
+            RunFinished(run=run, outcome=Outcome.CANCELLED, cancelled_because=event.reason) for run in runs
+        )
+
+    async def _append_all(self, events: Iterable[Event]) -> None:
+        for batch in batched(events, _APPENDS_IN_FLIGHT):
+            await asyncio.gather(*map(self._records.log.append, batch))
+
+
+def _first_attempts(accepted: SubmissionAccepted) -> Iterator[Event]:
+    for number in range(1, accepted.planned + 1):
+        scenario, profile = accepted.request(number)
+        yield RequestSubmitted(
+            submission=accepted.submission, request=number, scenario=scenario.id, profile=profile.label
+        )
+        yield RunQueued(run=RunKey(accepted.submission, number, 1).run)

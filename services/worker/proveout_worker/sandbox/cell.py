@@ -1,0 +1,107 @@
+"""A cell: namespaces, made once, that hold a view of the system and a network with nothing but loopback.
+
+The worker listens on that loopback from outside, so the way to the gateway costs no process in the sandbox.
+Each command then gets namespaces of its own inside the cell, and starts at the price of three mounts.
+"""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+from proveout.questions import GATEWAY_PORT
+from proveout.text import one_line
+from proveout_worker.sandbox.interface import Connected, SandboxError
+
+_START_SECONDS = 60
+_PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux"}
+
+
+@cache
+def program(name: str) -> str:
+    found = shutil.which(name, path=os.pathsep.join((os.environ.get("PATH", ""), os.defpath)))
+    if sys.platform != "linux" or found is None:
+        raise SandboxError(f"the local backend needs Linux and {name}. On Debian: apt install {_PACKAGES[name]}")
+    return os.path.abspath(found)
+
+
+class Cell:
+    def __init__(self, descriptors: list[int]) -> None:
+        user, mount, network, self._traffic, listener = descriptors
+        self._kept = descriptors[:4]
+        self._listener = socket.socket(fileno=listener)
+        self._listener.setblocking(False)
+        self._untouched = self._counters()
+        self._relays: set[asyncio.Task[None]] = set()
+        self.to_gateway: Connected | None = None
+        # By path, so that no command inherits a descriptor of the cell.
+        held = f"/proc/{os.getpid()}/fd"
+        namespaces = (f"--user={held}/{user}", f"--mount={held}/{mount}", f"--net={held}/{network}")
+        self.enter = (program("nsenter"), "--preserve-credentials", *namespaces, "--")
+        asyncio.get_running_loop().add_reader(listener, self._accept)
+
+    @classmethod
+    async def create(cls, view_root: Path, view_arguments: Iterable[str]) -> Self:
+        return cls(await asyncio.to_thread(_make_namespaces, view_root, list(view_arguments)))
+
+    def is_untouched(self) -> bool:
+        """No packet has crossed its loopback, so no port lingers in TIME_WAIT to trouble the next run."""
+        return self._counters() == self._untouched
+
+    async def close(self) -> None:
+        asyncio.get_running_loop().remove_reader(self._listener)
+        self._listener.close()
+        for descriptor in self._kept:
+            os.close(descriptor)
+        for relay in self._relays:
+            relay.cancel()
+        if self._relays:
+            await asyncio.wait(self._relays)
+
+    def _counters(self) -> bytes:
+        return os.pread(self._traffic, 4096, 0)
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except OSError:
+            return
+        if self.to_gateway is None or len(self._relays) >= _MAX_CONNECTIONS:
+            connection.close()
+            return
+        relay = asyncio.create_task(self.to_gateway(connection))
+        self._relays.add(relay)
+        relay.add_done_callback(self._relays.discard)
+
+
+_MAX_CONNECTIONS = 256
+
+
+def _make_namespaces(view_root: Path, view_arguments: list[str]) -> list[int]:
+    # As user 0, bubblewrap makes one user namespace and not two, so the helper's is the one that owns the others.
+    cell = ("--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/")
+    helper = (sys.executable, "-I", "-S", str(Path(__file__).with_name("cell_helper.py")))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        done = subprocess.run(
+            [program("bwrap"), *cell, *view_arguments, "--", *helper, f"{view_root}/dev", str(GATEWAY_PORT)],
+            stdin=theirs.fileno(),
+            capture_output=True,
+            timeout=_START_SECONDS,
+            start_new_session=True,
+        )
+        if done.returncode:
+            raise SandboxError(
+                f"bubblewrap cannot make a sandbox here: {one_line(done.stderr.decode(errors='replace'), 400)} "
+                "It needs user namespaces, which a container, AppArmor or sysctl user.max_user_namespaces may deny."
+            )
+        _, descriptors, _, _ = socket.recv_fds(ours, 1, 64)
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    return descriptors

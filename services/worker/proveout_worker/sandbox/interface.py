@@ -1,0 +1,87 @@
+"""What the worker needs of a backend."""
+
+import socket
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from proveout.errors import ProveoutError
+from proveout.ids import Digest
+from proveout.trees import Tree
+
+WORKSPACE = "/workspace"
+HOME = "/home/agent"
+FILES = "/proveout/files"
+SCENARIO = "/proveout/scenario"
+CA_BUNDLE = "/etc/proveout/ca.pem"
+
+type Sink = Callable[[bytes], None]
+type Connected = Callable[[socket.socket], Coroutine[Any, Any, None]]
+
+
+class SandboxError(ProveoutError):
+    """The sandbox itself failed, and not the command in it."""
+
+
+@dataclass(frozen=True)
+class SandboxSpec:
+    workspace: Tree
+    private_paths: frozenset[str]
+    """Places on this machine that must not show, even where they lie inside a toolchain."""
+    programs: tuple[str, ...]
+    """Folders on this machine that the agent's program needs, shown read-only under the same names."""
+    to_gateway: Connected
+    """Takes each connection that the sandbox makes to the gateway's port."""
+
+
+@dataclass(frozen=True)
+class Command:
+    line: str
+    """For `sh -c`, in the workspace."""
+    env: Mapping[str, str]
+    stdin: bytes | None = b""
+    """None leaves standard input open for `Process.send`."""
+    trees: Mapping[str, Digest] = field(default_factory=dict)
+    """Shown read-only to this command alone, each at a path under /proveout."""
+    read_only_workspace: bool = False
+
+
+class Process(Protocol):
+    async def send(self, data: bytes) -> None: ...
+
+    def close_stdin(self) -> None: ...
+
+    async def wait(self) -> int:
+        """The exit status, once every process that the command started has ended and all output is delivered."""
+
+    async def kill(self) -> None:
+        """End the command and all that it started, and wait for that."""
+
+
+class Sandbox(Protocol):
+    """Files last from one command to the next. Processes do not."""
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        """PATH, and what the toolchains on it need."""
+
+    async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process: ...
+
+    async def snapshot(self) -> tuple[Tree, Digest]:
+        """Store the workspace."""
+
+    async def keep_home(self) -> None:
+        """Make HOME as it is now the HOME of every fork."""
+
+    async def fork(self, keep: Tree, upper: Tree) -> "Sandbox":
+        """A throwaway sandbox with the `keep` part of this workspace, and `upper` from the blob store laid over it."""
+
+    async def stop(self) -> None: ...
+
+
+class Backend(Protocol):
+    name: str
+
+    async def start(self, spec: SandboxSpec) -> Sandbox: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,191 @@
+"""The `local` backend: bubblewrap, with this machine's own toolchains."""
+
+import asyncio
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+
+from proveout.blobs import BlobStore
+from proveout.ids import Digest
+from proveout.trees import (
+    Entry,
+    Tree,
+    list_folder,
+    load_tree,
+    overlay,
+    restore_tree,
+    store_files,
+    store_tree,
+    write_tree,
+)
+from proveout_worker.sandbox.cell import Cell, program
+from proveout_worker.sandbox.interface import HOME, WORKSPACE, Command, Process, SandboxSpec, Sink
+from proveout_worker.sandbox.process import LocalProcess, keep_inherited_descriptors_out
+from proveout_worker.sandbox.scratch import Scratch, copy_file, copy_folder, remove
+from proveout_worker.sandbox.toolchains import find_toolchains
+from proveout_worker.sandbox.view import HOSTNAME, USER_ID, View, write_etc
+
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--as-pid-1", "--die-with-parent", "--cap-drop", "ALL"),
+    *("--uid", USER_ID, "--gid", USER_ID, "--hostname", HOSTNAME, "--chdir", WORKSPACE),
+)
+
+
+@dataclass
+class _Block:
+    """Cells that show the same view."""
+
+    view: View
+    arguments: list[str]
+    idle: list[Cell] = field(default_factory=list)
+
+
+class LocalBackend:
+    name = "local"
+
+    def __init__(self, scratch: Path, blobs: BlobStore, environment: Mapping[str, str], private: Iterable[Path]):
+        """`private` holds what no run may see, whatever its scenario."""
+        program("bwrap")
+        keep_inherited_descriptors_out()
+        self.blobs = blobs
+        self.scratch = Scratch(scratch)
+        user_home = Path(environment.get("HOME") or Path.home())
+        self.toolchains = find_toolchains(environment, user_home)
+        self._private = {path.resolve() for path in (*private, scratch, user_home)}
+        self.view_root = Path(self.scratch.new_folder())
+        self._etc = self.scratch.root / "etc"
+        write_etc(self._etc)
+        trusted = environment.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
+        self._ca_bundle = Path(trusted).absolute() if trusted and Path(trusted).is_file() else self._etc / "empty"
+        self._blocks: dict[tuple[frozenset[str], tuple[str, ...]], _Block] = {}
+        self._trees: dict[Digest, asyncio.Task[str]] = {}
+
+    async def start(self, spec: SandboxSpec) -> "LocalSandbox":
+        sandbox = LocalSandbox(self, spec, self._block(spec))
+        await sandbox.fill(lambda: restore_tree(spec.workspace, sandbox.workspace, self.blobs))
+        return sandbox
+
+    async def close(self) -> None:
+        for block in self._blocks.values():
+            while block.idle:
+                await block.idle.pop().close()
+        await asyncio.gather(*self._trees.values(), return_exceptions=True)
+        self.scratch.close()
+
+    async def folder_of(self, tree: Digest) -> str:
+        """Written once, since every sandbox gets it read-only."""
+
+        def write() -> str:
+            folder = self.scratch.new_folder()
+            restore_tree(load_tree(tree, self.blobs), folder, self.blobs)
+            return folder
+
+        if tree not in self._trees:
+            self._trees[tree] = asyncio.create_task(asyncio.to_thread(write))
+        return await asyncio.shield(self._trees[tree])
+
+    def _block(self, spec: SandboxSpec) -> _Block:
+        key = (spec.private_paths, spec.programs)
+        if key not in self._blocks:
+            shown = (*self.toolchains.shown, *map(Path, spec.programs))
+            view = View.plan(shown, (*self._private, *map(Path, spec.private_paths)))
+            self._blocks[key] = _Block(view, list(view.arguments(self.view_root, self._etc, self._ca_bundle)))
+        return self._blocks[key]
+
+
+class LocalSandbox:
+    def __init__(self, backend: LocalBackend, spec: SandboxSpec, block: _Block) -> None:
+        self._backend = backend
+        self._spec = spec
+        self._block = block
+        self._folders = [backend.scratch.new_folder() for _ in range(3)]
+        self.workspace, self._home, self._tmp = self._folders
+        self._kept_home: str | None = None
+        self._cell: Cell | None = None
+        self._processes: list[LocalProcess] = []
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        return self._backend.toolchains.env
+
+    async def fill(self, work: Callable[[], None]) -> None:
+        try:
+            await off_the_loop(work)
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process:
+        root = self._backend.view_root
+        options = [
+            *_ISOLATION,
+            *("--dev-bind", str(root), "/", "--proc", "/proc", "--tmpfs", "/dev/shm"),
+            *("--ro-bind" if command.read_only_workspace else "--bind", self.workspace, WORKSPACE),
+            *("--bind", self._home, HOME, "--bind", self._tmp, "/tmp"),
+        ]
+        for path in self._block.view.under_writable():
+            options += ("--ro-bind", f"{root}{path}", str(path))
+        if command.trees:
+            options += ("--tmpfs", "/proveout")
+            for place, tree in command.trees.items():
+                options += ("--ro-bind", await self._backend.folder_of(tree), place)
+            options += ("--remount-ro", "/proveout")
+        if self._cell is None:
+            self._cell = self._block.idle.pop() if self._block.idle else await Cell.create(root, self._block.arguments)
+            self._cell.to_gateway = self._spec.to_gateway
+        self._processes.append(process := LocalProcess(self._cell.enter, options, command, stdout, stderr))
+        return process
+
+    async def snapshot(self) -> tuple[Tree, Digest]:
+        def store() -> tuple[Tree, Digest]:
+            tree = store_files(self.workspace, list_folder(self.workspace, unlock=True), self._backend.blobs)
+            return tree, store_tree(tree, self._backend.blobs)
+
+        return await off_the_loop(store)
+
+    async def keep_home(self) -> None:
+        self._folders.append(kept := self._backend.scratch.new_folder())
+        await off_the_loop(lambda: copy_folder(self._home, kept))
+        self._kept_home = kept
+
+    async def fork(self, keep: Tree, upper: Tree) -> "LocalSandbox":
+        fork = LocalSandbox(self._backend, self._spec, self._block)
+
+        def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
+            if path in upper:
+                file.writelines(self._backend.blobs.stream(entry.digest))
+            else:
+                copy_file(f"{self.workspace}/{path}", entry, file.fileno())
+
+        def copy() -> None:
+            write_tree(overlay(keep, upper), fork.workspace, write_file)
+            if self._kept_home:
+                copy_folder(self._kept_home, fork._home)
+
+        await fork.fill(copy)
+        return fork
+
+    async def stop(self) -> None:
+        while self._processes:
+            await self._processes.pop().kill()
+        if cell := self._cell:
+            self._cell = cell.to_gateway = None
+            if cell.is_untouched():
+                self._block.idle.append(cell)
+            else:
+                await cell.close()
+        folders, self._folders = self._folders, []
+        await off_the_loop(lambda: remove(*folders))
+
+
+async def off_the_loop[T](work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but cancelling waits for the thread, so that nothing removes its files under it."""
+    running = asyncio.get_running_loop().run_in_executor(None, work)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        await asyncio.wait([running])
+        raise

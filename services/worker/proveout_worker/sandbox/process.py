@@ -1,0 +1,136 @@
+"""One command under bubblewrap, as a tree of processes that ends together."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from proveout.text import one_line
+from proveout_worker.sandbox.cell import program
+from proveout_worker.sandbox.interface import Command, SandboxError, Sink
+
+_LIFELINE, _ARGUMENTS = 3, 4
+# This shell is process 1, so everything in the sandbox ends when it does, and bubblewrap exits only after that.
+# --die-with-parent misses a worker that died before it was armed. Then the write finds no reader, and nothing starts.
+_INIT = f'printf . >&{_LIFELINE} || exit; exec {_LIFELINE}>&-; /bin/sh -c "$0" sh; exit'
+_ALL_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
+_READ_BYTES = 1 << 16
+
+
+class LocalProcess:
+    """Spawned by hand: asyncio's subprocess machinery takes longer than a short command itself."""
+
+    def __init__(self, enter: Sequence[str], options: Iterable[str], command: Command, stdout: Sink, stderr: Sink):
+        self._loop = asyncio.get_running_loop()
+        self._ended = asyncio.Event()
+        self._status = 0
+        self._killed = False
+        self._stdin: socket.socket | None = None
+        self._complaint = b""
+        self._stderr = stderr
+        # The variables go in as arguments, or LD_PRELOAD would act on bubblewrap itself, outside the sandbox.
+        arguments = [*options, *(word for pair in command.env.items() for word in ("--setenv", *pair)), ""]
+        argv = [*enter, program("bwrap"), "--args", str(_ARGUMENTS), "--", "/bin/sh", "-c", _INIT, command.line]
+        with ExitStack() as theirs, ExitStack() as ours:
+            if command.stdin is None:
+                self._stdin, their_end = socket.socketpair()
+                self._stdin.setblocking(False)
+                ours.callback(self._stdin.close)
+                given = [theirs.enter_context(their_end).fileno()]
+            else:
+                given = [_in_memory(command.stdin, theirs)]
+            readers = []
+            for _ in range(3):
+                reader, writer = os.pipe()
+                ours.callback(os.close, reader)
+                theirs.callback(os.close, writer)
+                os.set_blocking(reader, False)
+                readers.append(reader)
+                given.append(writer)
+            given.append(_in_memory(os.fsencode("\0".join(arguments)), theirs))
+            actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(given)]
+            self._pid = os.posix_spawn(argv[0], argv, {}, file_actions=actions, setsid=True, setsigdef=_ALL_SIGNALS)
+            self._exit = os.pidfd_open(self._pid)
+            ours.callback(os.close, self._exit)
+            self._descriptors = ours.pop_all()
+        self._lifeline = readers[2]
+        self._sinks = {readers[0]: stdout, readers[1]: self._note_stderr}
+        for reader in self._sinks:
+            self._loop.add_reader(reader, self._read, reader)
+        self._loop.add_reader(self._exit, self._finish)
+
+    async def send(self, data: bytes) -> None:
+        if self._stdin is None or self._ended.is_set():
+            raise ConnectionError("the command's standard input is closed")
+        await self._loop.sock_sendall(self._stdin, data)
+
+    def close_stdin(self) -> None:
+        if self._stdin and not self._ended.is_set():
+            self._stdin.shutdown(socket.SHUT_WR)
+
+    async def wait(self) -> int:
+        await self._ended.wait()
+        if not self._started and not self._killed:
+            raise SandboxError(f"the sandbox did not start: {one_line(self._complaint.decode(errors='replace'), 400)}")
+        return self._status
+
+    async def kill(self) -> None:
+        if not self._ended.is_set():
+            self._killed = True
+            with suppress(ProcessLookupError):
+                # Killing only process 1 leaves bubblewrap to tell when the last of its children has gone.
+                if inside := Path(f"/proc/{self._pid}/task/{self._pid}/children").read_text().split():
+                    os.kill(int(inside[0]), signal.SIGKILL)
+                else:
+                    os.killpg(self._pid, signal.SIGKILL)
+            await self._ended.wait()
+
+    def _note_stderr(self, data: bytes) -> None:
+        self._complaint = self._complaint or data
+        self._stderr(data)
+
+    def _read(self, reader: int) -> bool:
+        try:
+            data = os.read(reader, _READ_BYTES)
+        except BlockingIOError:
+            return False
+        if data:
+            self._sinks[reader](data)
+        else:
+            self._loop.remove_reader(reader)
+            del self._sinks[reader]
+        return bool(data)
+
+    def _finish(self) -> None:
+        self._loop.remove_reader(self._exit)
+        code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        self._status = code if code >= 0 else 128 - code
+        for reader in list(self._sinks):
+            while self._read(reader):
+                pass
+        for reader in self._sinks:
+            self._loop.remove_reader(reader)
+        try:
+            self._started = bool(os.read(self._lifeline, 1))
+        except BlockingIOError:
+            self._started = False
+        self._descriptors.close()
+        self._ended.set()
+
+
+def _in_memory(content: bytes, closing: ExitStack) -> int:
+    descriptor = os.memfd_create("proveout")
+    closing.callback(os.close, descriptor)
+    os.pwrite(descriptor, content, 0)
+    return descriptor
+
+
+def keep_inherited_descriptors_out() -> None:
+    """Whatever the caller's shell left open would otherwise be open in every sandbox."""
+    for name in os.listdir("/proc/self/fd"):
+        if int(name) > 2:
+            with suppress(OSError):
+                os.set_inheritable(int(name), False)

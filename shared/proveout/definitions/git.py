@@ -1,0 +1,71 @@
+"""A git repository at one commit, with none of the history that came after it."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from proveout.errors import InputError
+from proveout.text import one_line
+
+_WAIT_SECONDS = 1800
+_PROTOCOLS = "file:git:http:https:ssh"
+
+
+def check_out(url: str, ref: str, folder: Path) -> None:
+    """Make `folder` a repository whose one branch, main, ends at `ref`."""
+    if shutil.which("git") is None:
+        raise InputError("git is not installed")
+    # Variables such as GIT_DIR, which a hook sets, would point these commands at the user's own repository.
+    local = set(_git(os.environ, "rev-parse", "--local-env-vars").split()) - {"GIT_CONFIG_COUNT"}
+    user = {name: value for name, value in os.environ.items() if name not in local}
+    user |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
+    # The user's settings bring credentials to the download, but must not shape the files.
+    plain = user | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+    with tempfile.TemporaryDirectory(prefix="proveout-git-") as whole:
+        _git(user, "clone", "--quiet", "--mirror", "--", url, whole)
+        try:
+            commit = _git(plain, "-C", whole, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except InputError:
+            raise InputError(f"the repository has no branch, tag or commit '{ref}'") from None
+        object_format = _git(plain, "-C", whole, "rev-parse", "--show-object-format")
+        _git(plain, "init", "--quiet", "--template=", "-b", "main", f"--object-format={object_format}", str(folder))
+        here = ("-C", str(folder), "-c", "core.logAllRefUpdates=false", "-c", "gc.auto=0", "-c", "maintenance.auto=0")
+        # A fetch of one commit brings only what that commit reaches. One thread packs it the same way each time.
+        upload = "--upload-pack=git -c pack.threads=1 upload-pack"
+        _git(
+            plain,
+            *here,
+            "fetch",
+            "--quiet",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--update-shallow",
+            upload,
+            whole,
+            commit,
+        )
+    _git(plain, *here, "reset", "--quiet", "--hard", commit)
+    # An index without this machine's inode numbers and times, so that the same commit freezes to the same digest.
+    (folder / ".git/index").unlink(missing_ok=True)
+    _git(plain, *here, "read-tree", "HEAD")
+
+
+def _git(environment: Mapping[str, str], *arguments: str) -> str:
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_WAIT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise InputError(f"git did not finish in {_WAIT_SECONDS} seconds") from None
+    if done.returncode:
+        raise InputError(f"git says: {one_line(done.stderr, 400).rstrip('.')}")
+    return done.stdout.strip()

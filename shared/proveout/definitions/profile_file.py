@@ -1,0 +1,71 @@
+"""A profile as people write it."""
+
+import posixpath
+import re
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from proveout.agents import AGENTS
+from proveout.definitions.document import FileModel, Text, Texts
+from proveout.definitions.environment import Env, VariableName
+from proveout.errors import suggest
+from proveout.profile import ProviderKind, origin_of
+
+
+def _known_agent(name: str) -> str:
+    if name not in AGENTS:
+        raise ValueError(f"unknown agent '{name}'. {suggest(name, AGENTS)}")
+    return name
+
+
+def profile_name(name: str) -> str:
+    if "@" in name or "/" in name or len(name) > 100 or not name.isprintable():
+        raise ValueError("a profile's name is one line of at most 100 characters, without '@' or '/'")
+    return name
+
+
+def _base_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url):
+        raise ValueError("write a URL that starts with http:// or https://")
+    if parts.username or parts.query or parts.fragment:
+        raise ValueError("the URL is stored, so it cannot hold a password or a query. Name the key with key_env")
+    origin_of(url)
+    return url.rstrip("/")
+
+
+def _inside(path: str) -> str:
+    normal = posixpath.normpath(path)
+    if normal.startswith(("/", "../")) or normal in (".", ".."):
+        raise ValueError(f"'{path}' should be a path inside $PROVEOUT_FILES, such as bin/acme")
+    return normal
+
+
+class ProviderFile(FileModel):
+    kind: ProviderKind | None = None
+    base_url: Annotated[str, AfterValidator(_base_url)] | None = None
+    key_env: VariableName | None = None
+    script: Text | None = None
+
+    @model_validator(mode="after")
+    def _script_stands_alone(self) -> Self:
+        if self.script and (self.base_url or self.key_env):
+            raise ValueError("a scripted model takes no base_url and no key_env")
+        return self
+
+
+class ProfileFile(FileModel):
+    name: Annotated[Text, AfterValidator(profile_name)] | None = None
+    description: str = ""
+    extends: Text | None = None
+    labels: dict[str, str] = Field(default_factory=dict)
+    agent: Annotated[str, AfterValidator(_known_agent)] | None = None
+    agent_version: Text | None = None
+    command: Text | None = None
+    model: Annotated[Text, Field(max_length=200)] | None = None
+    provider: ProviderFile | None = None
+    files: dict[Annotated[str, AfterValidator(_inside)], Text] = Field(default_factory=dict)
+    setup: Texts = Field(default_factory=list)
+    env: Env = Field(default_factory=dict)

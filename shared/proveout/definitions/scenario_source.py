@@ -1,0 +1,202 @@
+"""A scenario file that has been read, and its freezing."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from proveout.blobs import BlobStore
+from proveout.definitions.document import Document, read_text
+from proveout.definitions.environment import check_references, fits_in_a_variable
+from proveout.definitions.folders import freeze_folder, freeze_path, runnable
+from proveout.definitions.scenario_file import ScenarioFile
+from proveout.errors import ProveoutError
+from proveout.ids import Digest
+from proveout.scenario import Scenario
+from proveout.trees import Entry, Tree, overlay, store_tree
+
+FOLDER_NAMES = ("scenario.yaml", "scenario.yml", "scenario.json")
+_MENTION = re.compile(r"""(["'])@scenario/([^"']+)\1|@scenario/((?:\\.|[^\s"';|&<>()`])+)""")
+
+
+@dataclass(frozen=True)
+class ScenarioSource:
+    document: Document
+    file: ScenarioFile
+    confined_to: Path | None = None
+    """For a scenario from someone's repository: the checkout, outside which it may name nothing."""
+
+    @classmethod
+    def load(cls, path: Path, confined_to: Path | None = None) -> Self:
+        document = Document.load(path)
+        file = document.parse(ScenarioFile)
+        if file.task is None and file.prompt is None:
+            raise document.error("there is no task. Add 'task: TEXT' or 'prompt: FILE'.")
+        if file.task is not None and file.prompt is not None:
+            raise document.error("keep either 'task' or 'prompt'.", "prompt")
+        if not file.verify:
+            raise document.error("nothing judges this task. Add 'verify: COMMAND'.", "verify")
+        check_references(document, file.env)
+        return cls(document, file, confined_to)
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.parent
+
+    @property
+    def owns_folder(self) -> bool:
+        return self.document.path.name in FOLDER_NAMES
+
+    @property
+    def id(self) -> str:
+        name = self.folder.name if self.owns_folder else self.document.path.stem
+        return self.file.id or name.encode(errors="replace").decode()
+
+    def private_paths(self) -> set[Path]:
+        """What an agent must never see."""
+        named = {self._path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}
+        return {self.document.path, *named, *self._mentioned().values()}
+
+    def freeze(self, blobs: BlobStore, home: Path) -> Scenario:
+        file = self.file
+        with self._blame("fixture"):
+            fixture = self._fixture(blobs, home)
+        with self._blame("verifier"):
+            verifier = self._verifier(blobs)
+        with self._blame("solution" if file.solution else "prepare"):
+            private, solution = self._private_files(blobs, home)
+        return Scenario(
+            id=self.id,
+            task=self._task(),
+            fixture=_stored(fixture, blobs),
+            prepare=tuple(file.prepare),
+            verifier=_stored(verifier, blobs),
+            verify=tuple(file.verify),
+            protect=self._patterns("protect"),
+            allow=self._patterns("allow"),
+            solution=solution,
+            private_files=_stored(private, blobs),
+            workspace_mode=file.workspace_mode,
+            network=tuple(file.network),
+            env=file.env,
+            wall_seconds=float(file.limits.wall_seconds),
+            verify_seconds=float(file.limits.verify_seconds),
+            setup_seconds=float(file.limits.setup_seconds),
+        )
+
+    @contextmanager
+    def _blame(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self.document.error(f"{key}: cannot read {error.filename}: {error.strerror or error}.", key) from None
+        except ProveoutError as error:
+            if str(error).startswith(self.document.where().rpartition(":")[0]):
+                raise
+            raise self.document.error(f"{key}: {error}.", key) from None
+
+    def _path(self, written: str, *location: str | int) -> Path:
+        path = self.document.resolve(written, *location)
+        if self.confined_to and not path.is_relative_to(self.confined_to):
+            raise self.document.error(f"'{written}' lies outside the repository that this scenario came in.", *location)
+        return path
+
+    def _task(self) -> str:
+        key = "prompt" if self.file.prompt else "task"
+        task = read_text(self._path(self.file.prompt, key)) if self.file.prompt else self.file.task or ""
+        if not task.strip() or "\0" in task:
+            raise self.document.error("the prompt file is empty, or is not UTF-8 text.", key)
+        try:
+            return fits_in_a_variable(task)
+        except ValueError as error:
+            raise self.document.error(f"{key}: {error}.", key) from None
+
+    def _patterns(self, key: str) -> tuple[str, ...]:
+        written: list[str] = getattr(self.file, key)
+        if not written:
+            return ()
+        from proveout.patterns import Patterns
+
+        try:
+            Patterns(written)
+        except ValueError as error:
+            raise self.document.error(f"{key}: {error}.", key) from None
+        return tuple(written)
+
+    def _mentioned(self) -> dict[str, Path]:
+        """The paths that commands name through `@scenario/`. One with a wildcard or a variable names its folder."""
+        mentioned = {}
+        for key in ("prepare", "verify"):
+            for index, command in enumerate(getattr(self.file, key)):
+                for _, quoted, bare in _MENTION.findall(command):
+                    literal = re.sub(r"[^/]*[*?\[{$].*", "", quoted or re.sub(r"\\(.)", r"\1", bare))
+                    name = os.path.normpath(literal or ".")
+                    if name.startswith(("..", "/")):
+                        raise self.document.error("@scenario reaches only into the scenario's own folder.", key, index)
+                    mentioned[name] = self._path(name, key, index)
+        return mentioned
+
+    def _fixture(self, blobs: BlobStore, home: Path) -> Tree:
+        fixture = self.file.fixture
+        if fixture is None:
+            return {}
+        if fixture.git:
+            from proveout.definitions.git import check_out
+
+            remote = re.match(r"(?!file:)[^/]+:", fixture.git)
+            url = fixture.git if remote else str(self._path(fixture.git.removeprefix("file://"), "fixture", "git"))
+            with tempfile.TemporaryDirectory(prefix="proveout-fixture-") as folder:
+                check_out(url, fixture.ref or "HEAD", Path(folder))
+                return freeze_folder(Path(folder), blobs)
+        root = self._path(fixture.path or "", "fixture")
+        if not root.is_dir():
+            from proveout.definitions.archives import freeze_archive
+
+            return freeze_archive(root, blobs)
+        hidden = {str(path) for path in (*self.private_paths(), self.folder) if root in path.parents}
+        if self.file.verifier and self._path(self.file.verifier, "verifier") == root:
+            raise self.document.error("the verifier is the fixture, so it cannot be hidden.", "verifier")
+        # History would show what is hidden. A `.git` file only points at a repository that stays behind.
+        if hidden or (root / ".git").is_file():
+            hidden.add(str(root / ".git"))
+        return freeze_folder(root, blobs, {*hidden, str(home)}.__contains__)
+
+    def _verifier(self, blobs: BlobStore) -> Tree:
+        if self.file.verifier is None:
+            return {}
+        root = self._path(self.file.verifier, "verifier")
+        tree = freeze_folder(root, blobs) if root.is_dir() else freeze_path(root, root.name, blobs)
+        return {path: runnable(path, entry, blobs) for path, entry in tree.items()}
+
+    def _private_files(self, blobs: BlobStore, home: Path) -> tuple[Tree, str | None]:
+        """What `@scenario` shows, and the solution's place in it."""
+        named = self._mentioned()
+        solution = None
+        if self.file.solution:
+            script = self._path(self.file.solution, "solution")
+            if not script.is_file():
+                raise self.document.error("the solution should be a script, not a folder.", "solution")
+            solution = str(script.relative_to(self.folder)) if script.is_relative_to(self.folder) else script.name
+            named[solution] = script
+        whole = named.pop(".", None) or any(
+            re.search(r"@scenario(?![\w/-])", command) for command in (*self.file.prepare, *self.file.verify)
+        )
+        tree: dict[str, Entry] = {}
+        # Scripts read the files beside them. A lone file's folder may hold anything, so it brings only what it names.
+        if whole or (named and self.owns_folder):
+            tree = freeze_folder(self.folder, blobs, lambda path: path == str(home) or self._is_dot_file(path))
+        for name, path in named.items():
+            tree = overlay(tree, freeze_path(path, name, blobs))
+        return {path: runnable(path, entry, blobs) for path, entry in tree.items()}, solution
+
+    def _is_dot_file(self, path: str) -> bool:
+        folder, name = os.path.split(path)
+        return name.startswith(".") and folder == str(self.folder)
+
+
+def _stored(tree: Tree, blobs: BlobStore) -> Digest | None:
+    return store_tree(tree, blobs) if tree else None

@@ -1,0 +1,56 @@
+"""A script for the scripted model, as people write it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import msgspec
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
+
+from proveout.definitions.document import Document, FileModel, Text, Texts, Unquoted
+from proveout.script import Script
+from proveout.wire.payloads import json_or_text
+
+
+def _typed(value: Any) -> Any:
+    """A tool's arguments have no schema here, so a bare `3` or `true` means what it does in JSON."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(item) for item in value]
+    return json_or_text(str(value)) if isinstance(value, Unquoted) else value
+
+
+class ToolFile(FileModel):
+    name: Text
+    arguments: Annotated[dict[str, Any], AfterValidator(_typed)] = Field(default_factory=dict)
+
+
+class UsageFile(FileModel):
+    input_tokens: NonNegativeInt
+    output_tokens: NonNegativeInt
+    cache_read_tokens: NonNegativeInt = 0
+    cache_write_tokens: NonNegativeInt = 0
+    reasoning_tokens: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.cache_read_tokens + self.cache_write_tokens > self.input_tokens:
+            raise ValueError("input_tokens includes the cache's tokens, so it cannot be less")
+        if self.reasoning_tokens > self.output_tokens:
+            raise ValueError("output_tokens includes reasoning_tokens, so it cannot be less")
+        return self
+
+
+class StepFile(FileModel):
+    say: str = ""
+    shell: Texts = Field(default_factory=list)
+    tools: list[ToolFile] = Field(default_factory=list)
+    usage: UsageFile | None = None
+
+
+class ScriptFile(FileModel):
+    steps: list[StepFile] = Field(min_length=1)
+
+
+def load_script(path: Path) -> Script:
+    return msgspec.convert(Document.load(path).parse(ScriptFile).model_dump(), Script)

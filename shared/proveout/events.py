@@ -1,0 +1,289 @@
+"""The facts in the log. Each has a natural key, and the log takes each key once."""
+
+from datetime import UTC, datetime
+
+import msgspec
+from msgspec import Struct
+
+from proveout.ids import Digest, RunId, subject_token
+from proveout.verdicts import Cause, Fault, Flag, Outcome, Verdict
+from proveout.wire.calls import CallSummary
+
+SUBJECT_PREFIX = "proveout.events"
+DEFAULT_PROJECT = "default"
+
+
+class Event(Struct, frozen=True, kw_only=True, tag=True, tag_field="type"):
+    """The log fills in the fields of this class as it appends."""
+
+    version: int = 1
+    id: str = ""
+    at: datetime = datetime.fromtimestamp(0, UTC)
+    project: str = DEFAULT_PROJECT
+    actor: str = ""
+    owner: str = ""
+    """The command whose services wrote this event, and are to act on it."""
+
+    @property
+    def key(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def subject(self) -> str:
+        return f"{SUBJECT_PREFIX}.{subject_token(self.project)}.{type(self).__name__}.{self.key}"
+
+
+class SubmissionEvent(Event, frozen=True, kw_only=True):
+    submission: str
+
+    @property
+    def key(self) -> str:
+        return self.submission
+
+
+class RunEvent(Event, frozen=True, kw_only=True):
+    run: RunId
+
+    @property
+    def key(self) -> str:
+        return self.run
+
+
+class TurnEvent(RunEvent, frozen=True, kw_only=True):
+    gate: str
+    turn: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}"
+
+
+class ProfileSaved(Event, frozen=True, kw_only=True):
+    name: str
+    number: int
+    profile: Digest
+
+    @property
+    def key(self) -> str:
+        return f"{subject_token(self.name)}.{self.number}"
+
+
+class ScenarioRef(Struct, frozen=True):
+    id: str
+    digest: Digest
+
+
+class ProfileRef(Struct, frozen=True, kw_only=True):
+    name: str
+    number: int
+    digest: Digest
+    agent: str
+    model: str | None
+    scripted: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}@{self.number}"
+
+
+class SubmissionAccepted(SubmissionEvent, frozen=True, kw_only=True):
+    """Its requests are every scenario with every profile, `repeat` times."""
+
+    name: str | None
+    scenarios: tuple[ScenarioRef, ...]
+    profiles: tuple[ProfileRef, ...]
+    repeat: int
+    timeout_multiplier: float
+    private_paths: Digest
+    """A list of the places that the scenarios were read from, which no sandbox may show."""
+    proveout_version: str
+
+    @property
+    def planned(self) -> int:
+        return len(self.scenarios) * len(self.profiles) * self.repeat
+
+    def request(self, number: int) -> tuple[ScenarioRef, ProfileRef]:
+        """Profiles change fastest and repeats slowest, so a submission that is cut short stays balanced."""
+        rest, profile = divmod(number - 1, len(self.profiles))
+        return self.scenarios[rest % len(self.scenarios)], self.profiles[profile]
+
+
+class RequestSubmitted(SubmissionEvent, frozen=True, kw_only=True):
+    request: int
+    scenario: str
+    profile: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.request}"
+
+
+class RetryRequested(RunEvent, frozen=True, kw_only=True):
+    """`run` is the new attempt."""
+
+
+class SubmissionResumed(SubmissionEvent, frozen=True, kw_only=True):
+    """A new owner takes over the requests that have no verdict."""
+
+    runs: Digest
+    """A list of the attempts that it is to run."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.owner}"
+
+
+class CancelRequested(SubmissionEvent, frozen=True, kw_only=True):
+    runs: Digest
+    """A list of the attempts to stop."""
+    reason: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.runs}"
+
+
+class RunQueued(RunEvent, frozen=True, kw_only=True):
+    """A run that its first owner never started can be queued again by another."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.owner}"
+
+
+class RunStarted(RunEvent, frozen=True, kw_only=True):
+    lease: str
+    backend: str
+
+
+class Execution(Struct, frozen=True, kw_only=True):
+    """One command that ran in a sandbox."""
+
+    command: str
+    exit_code: int | None
+    """None if Proveout stopped it."""
+    timed_out: bool
+    seconds: float
+    stdout: Digest | None
+    stderr: Digest | None
+    stdout_tail: str
+    stderr_tail: str
+
+
+class SetupFinished(RunEvent, frozen=True, kw_only=True):
+    """Only for a run with `prepare` or `setup` commands."""
+
+    steps: tuple[Execution, ...]
+    workspace: Digest | None
+
+
+class TurnFinished(TurnEvent, frozen=True, kw_only=True):
+    agent: Execution
+    """Its `stdout` is the agent's reply."""
+    crash: str | None = None
+    """How the agent program failed or broke its protocol, if it did."""
+    transcript: Digest | None = None
+    """What an ACP agent told its client, one JSON-RPC message a line."""
+    workspace: Digest
+    tampered: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+
+
+class ExchangeRecorded(RunEvent, frozen=True, kw_only=True):
+    """One entry of the run's HAR, stored as soon as it ended."""
+
+    number: int
+    entry: Digest
+    calls: tuple[CallSummary, ...] = ()
+    refused: str | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.number}"
+
+
+class HarCaptured(TurnEvent, frozen=True, kw_only=True):
+    har: Digest
+
+
+class CheckExecuted(TurnEvent, frozen=True, kw_only=True):
+    check: int
+    execution: Execution
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}.{self.check}"
+
+
+class EvidenceSealed(TurnEvent, frozen=True, kw_only=True):
+    pass
+
+
+class CheckVerdict(Struct, frozen=True, kw_only=True):
+    command: str
+    verdict: Verdict
+    reason: str
+
+
+class TurnJudged(TurnEvent, frozen=True, kw_only=True):
+    ordinal: int = 1
+    verdict: Verdict
+    checks: tuple[CheckVerdict, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}.{self.ordinal}"
+
+
+class RunFinished(RunEvent, frozen=True, kw_only=True):
+    outcome: Outcome
+    fault: Fault | None = None
+    cancelled_because: str | None = None
+
+
+class RunAttributed(RunEvent, frozen=True, kw_only=True):
+    ordinal: int = 1
+    cause: Cause | None
+    evidence: str | None
+    flags: tuple[Flag, ...]
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.ordinal}"
+
+
+class ReportPublished(SubmissionEvent, frozen=True, kw_only=True):
+    """Written each time the last open run of a submission has been attributed."""
+
+    attempts: int
+    report: Digest
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.attempts}"
+
+
+type AnyEvent = (
+    ProfileSaved
+    | SubmissionAccepted
+    | RequestSubmitted
+    | RetryRequested
+    | SubmissionResumed
+    | CancelRequested
+    | RunQueued
+    | RunStarted
+    | SetupFinished
+    | TurnFinished
+    | ExchangeRecorded
+    | HarCaptured
+    | CheckExecuted
+    | EvidenceSealed
+    | TurnJudged
+    | RunFinished
+    | RunAttributed
+    | ReportPublished
+)
+
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(AnyEvent)
+decode_event = _decoder.decode
+encode_event = msgspec.json.Encoder().encode

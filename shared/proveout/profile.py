@@ -1,0 +1,59 @@
+"""A profile as frozen in a numbered version: what is being compared."""
+
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from proveout.ids import Digest
+
+
+class ProviderKind(StrEnum):
+    OPENAI = "openai"
+    ANTHROPIC = "anthropic"
+    GEMINI = "gemini"
+    GITHUB = "github"
+
+
+class ProviderDefaults(NamedTuple):
+    base_url: str
+    key_env: str
+
+
+PROVIDER_DEFAULTS = {
+    ProviderKind.OPENAI: ProviderDefaults("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    ProviderKind.ANTHROPIC: ProviderDefaults("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    ProviderKind.GEMINI: ProviderDefaults("https://generativelanguage.googleapis.com", "GEMINI_API_KEY"),
+    ProviderKind.GITHUB: ProviderDefaults("https://models.github.ai/inference", "GITHUB_TOKEN"),
+}
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port: the unit that a key is bound to."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    kind: ProviderKind
+    base_url: str | None = None
+    """None for the scripted model."""
+    key_env: str | None = None
+    """The name of the variable that holds the key, never the key."""
+    script: Digest | None = None
+
+
+class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Defaults are left out of the stored form, so a new field does not change the digest of a saved version."""
+
+    name: str
+    labels: dict[str, str] = {}
+    agent: str
+    agent_version: str | None = None
+    command: str | None = None
+    model: str | None = None
+    provider: Provider | None = None
+    files: Digest | None = None
+    setup: tuple[str, ...] = ()
+    env: dict[str, str] = {}

@@ -1,0 +1,35 @@
+"""What the scripted model plays, as frozen."""
+
+from typing import Any
+
+from msgspec import Struct
+
+SCRIPTED_HEADER = "x-proveout-scripted"
+"""On every answer of the scripted model, so that its results are labelled however it was reached."""
+
+
+class ScriptedCall(Struct, frozen=True):
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class ScriptedUsage(Struct, frozen=True, kw_only=True):
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    reasoning_tokens: int = 0
+
+
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One answer of the model."""
+
+    say: str = ""
+    shell: tuple[str, ...] = ()
+    """Commands for whichever shell tool the agent offers."""
+    tools: tuple[ScriptedCall, ...] = ()
+    usage: ScriptedUsage | None = None
+
+
+class Script(Struct, frozen=True):
+    steps: tuple[Step, ...]

@@ -1,0 +1,1 @@
+"""What was said on the wire: HAR entries, and the model calls read from them."""

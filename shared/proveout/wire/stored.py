@@ -1,0 +1,56 @@
+"""HAR entries in the blob store. Each request repeats the conversation so far, and the repeats are stored once."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from proveout.blobs import BlobStore
+from proveout.ids import Digest
+from proveout.wire.har import Body, Entry, Har, Log
+
+_INLINE_CHARACTERS = 2048
+_MEAN_PART_BYTES = 8192
+_SEAM = b"},"
+
+
+def split_at_seams(text: bytes) -> Iterator[bytes]:
+    """Parts that join to `text`. Each cut depends only on the JSON object before it, so shared text cuts alike."""
+    start = position = 0
+    while (seam := text.find(_SEAM, position)) >= 0:
+        piece, position = text[position:seam], seam + len(_SEAM)
+        if zlib.crc32(piece) % _MEAN_PART_BYTES < len(piece) and position - start >= _INLINE_CHARACTERS:
+            yield text[start:position]
+            start = position
+    yield text[start:]
+
+
+def pack(entry: Entry, blobs: BlobStore) -> Entry:
+    def packed(body: Body, parts: Iterable[bytes]) -> Body:
+        if len(body.text or "") <= _INLINE_CHARACTERS:
+            return body
+        return replace(body, text=None, parts=[blobs.write(part) for part in parts])
+
+    request, answer = entry.request, entry.response.content
+    if sent := request.post_data:
+        request = replace(request, post_data=packed(sent, split_at_seams((sent.text or "").encode())))
+    response = replace(entry.response, content=packed(answer, [(answer.text or "").encode()]))
+    return replace(entry, request=request, response=response)
+
+
+def load_entry(digest: Digest, blobs: BlobStore) -> Entry:
+    entry = msgspec.json.decode(blobs.read(digest), type=Entry)
+    for body in (entry.request.post_data, entry.response.content):
+        if body and body.parts:
+            body.text, body.parts = b"".join(map(blobs.read, body.parts)).decode(), None
+    return entry
+
+
+def har_document(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """A HAR file in pieces, one entry at a time."""
+    head, tail = msgspec.json.encode(Har(Log(entries=[]))).split(b"[]")
+    yield head + b"["
+    for number, entry in enumerate(entries):
+        yield (b",\n" if number else b"\n") + msgspec.json.encode(entry)
+    yield b"]" + tail + b"\n"

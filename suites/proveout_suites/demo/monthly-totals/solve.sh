@@ -1,0 +1,1 @@
+tally expenses.csv --by=month --json >totals.json

@@ -1,0 +1,4 @@
+agent: reference
+model: scripted
+provider: {script: ../script.yaml}
+files: {bin/tally: ../tally/tally}
