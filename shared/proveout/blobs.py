@@ -35,6 +35,7 @@ class BlobStore:
 
     def __init__(self, store: "ObjectStore") -> None:
         self._store = store
+        self.is_local = isinstance(store, LocalStore)
         self._stored: set[Digest] = set()
         self._unsynced: list[Digest] = []
         self._decoded = lru_cache(maxsize=256)(self._decode)

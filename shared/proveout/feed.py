@@ -13,7 +13,16 @@ from nats.js import JetStreamContext
 from nats.js.api import ConsumerConfig, DeliverPolicy
 
 from proveout.errors import ProveoutError
-from proveout.events import SUBJECT_PREFIX, Event, RetryRequested, RunFinished, SubmissionAccepted, decode_event
+from proveout.events import (
+    SUBJECT_PREFIX,
+    Event,
+    RetryRequested,
+    RunEvent,
+    RunFinished,
+    SubmissionAccepted,
+    decode_event,
+)
+from proveout.folds import Run
 from proveout.ids import RunId
 from proveout.log import STREAM, WAIT_SECONDS, EventLog
 from proveout.read_model import Logged, ReadModel
@@ -27,7 +36,7 @@ class Feed:
         self._model = model
         self.position = model.position
         self._unsaved: list[Logged] = []
-        self._unsaved_endings: set[RunId] = set()
+        self._unsaved_by_run: dict[RunId, list[RunEvent]] = {}
         self._waiting: list[tuple[int, asyncio.Future[None]]] = []
         self._listeners: dict[type[Event], list[Callable[..., None]]] = {}
         self._subscription: JetStreamContext.PushSubscription | None = None
@@ -78,9 +87,25 @@ class Feed:
     async def current(self) -> ReadModel:
         return await self.at(await self._log.end())
 
+    async def run(self, run_id: RunId, position: int) -> Run:
+        """One run as of at least `position`, without the cost of saving what has just arrived."""
+        await self.reach(position)
+        # Another command may have saved some of the unsaved events already.
+        saved = self._model.run(run_id, before=self._unsaved[0].position if self._unsaved else None)
+        for event in self._unsaved_by_run.get(run_id, ()):
+            saved.apply(event)
+        return saved
+
+    def has_open_runs(self, submission: str) -> bool:
+        if self._model.open_runs_exceed(submission, len(self._unsaved_by_run)):
+            return True
+        self._save()
+        return self._model.open_runs_exceed(submission, 0)
+
     def has_ended(self, run: RunId) -> bool:
         """As far as this process has read, which must be past the event that asked for the run."""
-        return run in self._unsaved_endings or self._model.has_ended(run)
+        unsaved = self._unsaved_by_run.get(run, ())
+        return any(isinstance(event, RunFinished) for event in unsaved) or self._model.has_ended(run)
 
     async def _receive(self, message: Msg) -> None:
         if self._failure:
@@ -89,8 +114,8 @@ class Feed:
         try:
             event = decode_event(message.data)
             self._unsaved.append(Logged(position, event, message.data))
-            if isinstance(event, RunFinished):
-                self._unsaved_endings.add(event.run)
+            if isinstance(event, RunEvent):
+                self._unsaved_by_run.setdefault(event.run, []).append(event)
             if len(self._unsaved) >= _BATCH or isinstance(event, SubmissionAccepted | RetryRequested):
                 self._save()
             self.position = position
@@ -115,7 +140,7 @@ class Feed:
         if self._unsaved:
             self._model.add(self._unsaved)
             self._unsaved.clear()
-            self._unsaved_endings.clear()
+            self._unsaved_by_run.clear()
 
 
 async def rebuild(log: EventLog, model: ReadModel, *, same_log: bool = True) -> int:

@@ -1,6 +1,7 @@
 """A disposable SQLite index of the log, which all the commands of one home share."""
 
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -133,11 +134,10 @@ class ReadModel:
         ):
             yield Logged(position, decode_event(body), body)
 
-    def run(self, run_id: RunId) -> Run:
+    def run(self, run_id: RunId, *, before: int | None = None) -> Run:
         submission, _, rest = run_id.partition(".")
-        rows = self._db.execute(
-            "SELECT body FROM events WHERE submission = ? AND run = ? ORDER BY position", (submission, rest)
-        )
+        query = "SELECT body FROM events WHERE submission = ? AND run = ? AND position < ? ORDER BY position"
+        rows = self._db.execute(query, (submission, rest, before or sys.maxsize))
         return Run.of(run_id, [decode_event(body) for (body,) in rows])
 
     def has_events(self, run_id: RunId) -> bool:
@@ -174,9 +174,9 @@ class ReadModel:
         rows = self._db.execute("SELECT run, lease, finished FROM open_runs WHERE lease IS NOT NULL OR finished")
         return [OpenRun(run, lease, bool(finished)) for run, lease, finished in rows]
 
-    def has_open_runs(self, submission: str) -> bool:
-        query = "SELECT 1 FROM open_runs WHERE submission = ? LIMIT 1"
-        return self._db.execute(query, (submission,)).fetchone() is not None
+    def open_runs_exceed(self, submission: str, number: int) -> bool:
+        query = "SELECT 1 FROM open_runs WHERE submission = ? LIMIT 1 OFFSET ?"
+        return self._db.execute(query, (submission, number)).fetchone() is not None
 
     def has_ended(self, run_id: RunId) -> bool:
         """For a run whose request or retry this model has taken."""

@@ -17,7 +17,7 @@ class Judge:
 
     async def _on_evidence_sealed(self, event: EvidenceSealed, position: int) -> None:
         scenario = (await self._records.order(event.run)).scenario
-        run = (await self._records.feed.at(position)).run(event.run)
+        run = await self._records.feed.run(event.run, position)
         executions = [check.execution for check in run.checks if (check.gate, check.turn) == (event.gate, event.turn)]
         scripts = self._verifier_scripts(scenario) if any(execution.exit_code for execution in executions) else {}
         checks = tuple(judge_check(execution, scripts) for execution in executions)

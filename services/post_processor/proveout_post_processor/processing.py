@@ -8,10 +8,12 @@ from proveout_post_processor.report import build_report
 
 
 async def process_run(run: RunId, finished_at: int, records: Records) -> None:
-    attributed = await records.log.append(attribute((await records.feed.at(finished_at)).run(run)))
-    model, submission_id = await records.feed.at(attributed.position), RunKey.of(run).submission
-    if not model.has_open_runs(submission_id):
-        submission = model.submission(await records.accepted(submission_id))
+    attributed = await records.log.append(attribute(await records.feed.run(run, finished_at)))
+    await records.feed.reach(attributed.position)
+    submission_id = RunKey.of(run).submission
+    if not records.feed.has_open_runs(submission_id):
+        accepted = await records.accepted(submission_id)
+        submission = (await records.feed.at(attributed.position)).submission(accepted)
         report = await records.blobs.put(build_report(submission).to_json())
         await records.log.append(
             ReportPublished(submission=submission_id, attempts=len(submission.runs), report=report)

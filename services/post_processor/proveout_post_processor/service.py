@@ -15,7 +15,7 @@ class PostProcessor:
         owner = self._records.log.owner
         if event.owner != owner:
             # Another command may end a run of ours, and we must not depend on it to live long enough to go on.
-            queued = (await self._records.feed.at(position)).run(event.run).queued
+            queued = (await self._records.feed.run(event.run, position)).queued
             if queued and queued.owner != owner:
                 return
         await process_run(event.run, position, self._records)

@@ -112,7 +112,7 @@ class Attempt:
         except TimeoutError:
             raise _FaultError(FaultKind.INTERNAL, f"the judge did not rule within {_JUDGE_SECONDS} s") from None
         passed = judgement.verdict is Verdict.PASSED
-        return conclude(turn, judgement, [] if passed else (await self.records.feed.at(sealed.position)).run(run).calls)
+        return conclude(turn, judgement, [] if passed else (await self.records.feed.run(run, sealed.position)).calls)
 
     def _turn(self, launch: Launch) -> Turn:
         scenario = self.order.scenario

@@ -21,9 +21,10 @@ from proveout.trees import (
     write_tree,
 )
 from proveout_worker.sandbox.cell import Cell, program
+from proveout_worker.sandbox.file_work import file_work, is_light_folder, is_light_tree
 from proveout_worker.sandbox.interface import HOME, WORKSPACE, Command, Process, SandboxSpec, Sink
 from proveout_worker.sandbox.process import LocalProcess, keep_inherited_descriptors_out
-from proveout_worker.sandbox.scratch import Scratch, copy_file, copy_folder, remove
+from proveout_worker.sandbox.scratch import Scratch, copy_file, copy_folder
 from proveout_worker.sandbox.toolchains import find_toolchains
 from proveout_worker.sandbox.view import HOSTNAME, USER_ID, View, write_etc
 
@@ -57,15 +58,15 @@ class LocalBackend:
         self._private = {path.resolve() for path in (*private, scratch, user_home)}
         self.view_root = Path(self.scratch.new_folder())
         self._etc = self.scratch.root / "etc"
-        write_etc(self._etc)
         trusted = environment.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
-        self._ca_bundle = Path(trusted).absolute() if trusted and Path(trusted).is_file() else self._etc / "empty"
+        write_etc(self._etc, Path(trusted).read_bytes() if trusted and Path(trusted).is_file() else b"")
         self._blocks: dict[tuple[frozenset[str], tuple[str, ...]], _Block] = {}
         self._trees: dict[Digest, asyncio.Task[str]] = {}
 
     async def start(self, spec: SandboxSpec) -> "LocalSandbox":
         sandbox = LocalSandbox(self, spec, self._block(spec))
-        await sandbox.fill(lambda: restore_tree(spec.workspace, sandbox.workspace, self.blobs))
+        light = self.blobs.is_local and is_light_tree(spec.workspace)
+        await sandbox.fill(lambda: restore_tree(spec.workspace, sandbox.workspace, self.blobs), light=light)
         return sandbox
 
     async def close(self) -> None:
@@ -92,7 +93,7 @@ class LocalBackend:
         if key not in self._blocks:
             shown = (*self.toolchains.shown, *map(Path, spec.programs))
             view = View.plan(shown, (*self._private, *map(Path, spec.private_paths)))
-            self._blocks[key] = _Block(view, list(view.arguments(self.view_root, self._etc, self._ca_bundle)))
+            self._blocks[key] = _Block(view, list(view.arguments(self.view_root, self._etc)))
         return self._blocks[key]
 
 
@@ -111,9 +112,9 @@ class LocalSandbox:
     def env(self) -> Mapping[str, str]:
         return self._backend.toolchains.env
 
-    async def fill(self, work: Callable[[], None]) -> None:
+    async def fill(self, work: Callable[[], None], *, light: bool) -> None:
         try:
-            await off_the_loop(work)
+            await file_work(work, light=light)
         except BaseException:
             await self.stop()
             raise
@@ -126,7 +127,7 @@ class LocalSandbox:
             *("--ro-bind" if command.read_only_workspace else "--bind", self.workspace, WORKSPACE),
             *("--bind", self._home, HOME, "--bind", self._tmp, "/tmp"),
         ]
-        for path in self._block.view.under_writable():
+        for path in self._block.view.under_writable:
             options += ("--ro-bind", f"{root}{path}", str(path))
         if command.trees:
             options += ("--tmpfs", "/proveout")
@@ -144,15 +145,15 @@ class LocalSandbox:
             tree = store_files(self.workspace, list_folder(self.workspace, unlock=True), self._backend.blobs)
             return tree, store_tree(tree, self._backend.blobs)
 
-        return await off_the_loop(store)
+        return await file_work(store, light=self._backend.blobs.is_local and is_light_folder(self.workspace))
 
     async def keep_home(self) -> None:
         self._folders.append(kept := self._backend.scratch.new_folder())
-        await off_the_loop(lambda: copy_folder(self._home, kept))
+        await file_work(lambda: copy_folder(self._home, kept))
         self._kept_home = kept
 
     async def fork(self, keep: Tree, upper: Tree) -> "LocalSandbox":
-        fork = LocalSandbox(self._backend, self._spec, self._block)
+        fork, merged = LocalSandbox(self._backend, self._spec, self._block), overlay(keep, upper)
 
         def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
             if path in upper:
@@ -161,11 +162,12 @@ class LocalSandbox:
                 copy_file(f"{self.workspace}/{path}", entry, file.fileno())
 
         def copy() -> None:
-            write_tree(overlay(keep, upper), fork.workspace, write_file)
+            write_tree(merged, fork.workspace, write_file)
             if self._kept_home:
                 copy_folder(self._kept_home, fork._home)
 
-        await fork.fill(copy)
+        light = self._backend.blobs.is_local and not self._kept_home and is_light_tree(merged)
+        await fork.fill(copy, light=light)
         return fork
 
     async def stop(self) -> None:
@@ -178,14 +180,4 @@ class LocalSandbox:
             else:
                 await cell.close()
         folders, self._folders = self._folders, []
-        await off_the_loop(lambda: remove(*folders))
-
-
-async def off_the_loop[T](work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but cancelling waits for the thread, so that nothing removes its files under it."""
-    running = asyncio.get_running_loop().run_in_executor(None, work)
-    try:
-        return await asyncio.shield(running)
-    except asyncio.CancelledError:
-        await asyncio.wait([running])
-        raise
+        await file_work(lambda: self._backend.scratch.give_back(folders), light=all(map(is_light_folder, folders)))

@@ -5,16 +5,21 @@ import itertools
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from proveout.ids import new_id
 from proveout.trees import Entry, Tree, list_folder, open_own_file, write_tree
+
+_MODE = 0o755
 
 
 class Scratch:
     def __init__(self, parent: Path) -> None:
         parent.mkdir(parents=True, exist_ok=True)
         self._numbers = itertools.count()
+        self._spare: list[str] = []
         self.root = parent / new_id()
         # Under the parent's lock, nobody sees a new folder before its own lock is held.
         guard = _open_folder(parent)
@@ -30,9 +35,26 @@ class Scratch:
             remove(str(folder))
 
     def new_folder(self) -> str:
+        """Empty, and used by nothing else."""
+        with suppress(IndexError):
+            return self._spare.pop()
         folder = f"{self.root}/{next(self._numbers)}"
-        os.mkdir(folder)
+        os.mkdir(folder, _MODE)
         return folder
+
+    def give_back(self, folders: Iterable[str]) -> None:
+        """Empty them for the next sandbox, which costs less than making new ones."""
+        for folder in folders:
+            try:
+                os.chmod(folder, _MODE)
+                with os.scandir(folder) as entries:
+                    for entry in entries:
+                        (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+                # Attributes, such as an access list, would be a message from one run to the next.
+                clean = not os.listxattr(folder)
+            except (OSError, RecursionError):
+                clean = False
+            (self._spare.append if clean else remove)(folder)
 
     def close(self) -> None:
         remove(str(self.root))
@@ -57,14 +79,13 @@ def _is_abandoned(folder: Path) -> bool:
     return True
 
 
-def remove(*folders: str) -> None:
-    for folder in folders:
-        try:
-            shutil.rmtree(folder)
-        except (OSError, RecursionError):
-            # Folders that deny their owner, such as Go's module cache, or that nest deeper than Python recurses.
-            for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-                subprocess.run([*command, "--", folder], capture_output=True, check=False)
+def remove(folder: str) -> None:
+    try:
+        shutil.rmtree(folder)
+    except (OSError, RecursionError):
+        # Folders that deny their owner, such as Go's module cache, or that nest deeper than Python recurses.
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, "--", folder], capture_output=True, check=False)
 
 
 def copy_file(source: str, entry: Entry, target: int) -> None:

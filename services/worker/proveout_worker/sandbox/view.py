@@ -2,8 +2,11 @@
 
 import glob
 import os
+import shutil
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -16,11 +19,13 @@ WRITABLE = (WORKSPACE, HOME, "/tmp")
 
 # Listed one by one because /etc also holds passwords, host keys and registry logins.
 _FROM_ETC = (
-    *("alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release", "debian_version"),
-    *("mime.types", "protocols", "services", "fonts", "terminfo", "magic", "locale.alias", "X11"),
-    *("ssl/certs", "ssl/openssl.cnf", "ca-certificates", "pki/ca-trust", "pki/tls/certs", "crypto-policies"),
+    *("ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release", "debian_version"),
+    *("mime.types", "protocols", "services", "fonts", "terminfo", "magic", "locale.alias"),
+    *("ssl/openssl.cnf", "pki/tls/certs", "crypto-policies"),
     *("python3*", "perl", "java*", "maven/m2.conf", "maven/logging", "php", "R", "ImageMagick-*", "chromium.d"),
 )
+# These hold hundreds of links each. The others are copied, since every mount slows the start of every command.
+_MOUNTED_FROM_ETC = ("alternatives", "ssl/certs", "pki/ca-trust", "ca-certificates/extracted")
 _PRIVATE_IN_SYSTEM = ("/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/etc", "/usr/local/var")
 _MADE_FOR_ETC = {
     "passwd": f"agent:x:{USER_ID}:{USER_ID}:agent:{HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/:/bin/false\n",
@@ -55,10 +60,9 @@ class View:
             real = path.resolve()
             hidden.update(path / secret.relative_to(real) for secret in secrets if str(secret).startswith(f"{real}/"))
             hidden.update(credential_files(path))
-        hidden.update(map(Path, glob.glob("/etc/java*/management")))
         return cls(tuple(shown), tuple(sorted(path for path in hidden if os.path.exists(path))))
 
-    def arguments(self, root: Path, etc: Path, ca_bundle: Path) -> Iterator[str]:
+    def arguments(self, root: Path, etc: Path) -> Iterator[str]:
         """For bubblewrap, to build the view at `root`. `etc` comes from `write_etc`."""
         yield from ("--tmpfs", str(root), "--dev", f"{root}/dev", "--remount-ro", f"{root}/dev")
         for folder in (*WRITABLE, "/proc", "/proveout", "/run"):
@@ -66,11 +70,9 @@ class View:
         yield from ("--symlink", "../tmp", f"{root}/var/tmp")
         for folder in filter(os.path.islink, SYSTEM_FOLDERS):
             yield from ("--symlink", os.readlink(folder), f"{root}{folder}")
-        for name in _MADE_FOR_ETC:
-            yield from ("--ro-bind", f"{etc}/{name}", f"{root}/etc/{name}")
-        yield from ("--ro-bind", str(ca_bundle), f"{root}{CA_BUNDLE}")
-        for found in (found for pattern in _FROM_ETC for found in glob.glob(f"/etc/{pattern}")):
-            yield from ("--ro-bind-try", found, f"{root}{found}")
+        yield from ("--ro-bind", str(etc), f"{root}/etc")
+        for folder in _mounted_from_etc():
+            yield from ("--ro-bind", f"/etc/{folder}", f"{root}/etc/{folder}")
         covers: list[Path] = []
         for path in sorted((*self.shown, *self.hidden)):
             if path not in self.hidden:
@@ -81,10 +83,11 @@ class View:
                 covers.append(path)
                 yield from ("--tmpfs", f"{root}{path}")
             else:
-                yield from ("--ro-bind", f"{etc}/empty", f"{root}{path}")
+                yield from ("--ro-bind", f"{etc}/proveout/empty", f"{root}{path}")
         for folder in (*map(str, covers), ""):
             yield from ("--remount-ro", f"{root}{folder}")
 
+    @cached_property
     def under_writable(self) -> list[Path]:
         """What a sandbox's own folders would cover, such as a virtual environment in /tmp."""
         return [path for path in self.shown if any(path.is_relative_to(folder) for folder in (HOME, "/tmp"))]
@@ -93,7 +96,31 @@ class View:
         return next((parent for parent in path.parents if parent in self.shown or parent in self.hidden), None)
 
 
-def write_etc(folder: Path) -> None:
-    folder.mkdir()
-    for name, text in {**_MADE_FOR_ETC, "empty": ""}.items():
-        (folder / name).write_text(text)
+def write_etc(etc: Path, trusted_certificates: bytes) -> None:
+    for folder in ("proveout", *_mounted_from_etc()):
+        (etc / folder).mkdir(parents=True)
+    for name, text in {**_MADE_FOR_ETC, "proveout/empty": ""}.items():
+        (etc / name).write_text(text)
+    (etc / CA_BUNDLE.removeprefix("/etc/")).write_bytes(trusted_certificates)
+    for pattern in _FROM_ETC:
+        for found in glob.glob(f"/etc/{pattern}"):
+            _copy_public(found, f"{etc}{found.removeprefix('/etc')}")
+
+
+def _mounted_from_etc() -> list[str]:
+    return [folder for folder in _MOUNTED_FROM_ETC if os.path.isdir(f"/etc/{folder}")]
+
+
+def _copy_public(source: str, target: str) -> None:
+    """Only what every user of the machine may read, also when root is copying."""
+    mode = os.lstat(source).st_mode
+    if not mode & stat.S_IROTH:
+        return
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    if stat.S_ISLNK(mode):
+        os.symlink(os.readlink(source), target)
+    elif stat.S_ISREG(mode):
+        shutil.copyfile(source, target)
+    elif stat.S_ISDIR(mode):
+        for name in os.listdir(source):
+            _copy_public(f"{source}/{name}", f"{target}/{name}")
