@@ -113,7 +113,8 @@ class PrivateServer:
                     stdout=log,
                     stderr=log,
                     cwd="/",
-                    env={},
+                    # Its clients are single threads, and more of its own would only spin on the cores that runs need.
+                    env={"GOMAXPROCS": "1"},
                     start_new_session=True,
                 )
 
