@@ -127,7 +127,7 @@ class ReadModel:
         return cast(bytes, row[0]) if row else None
 
     def events(self, *, after: int = 0, submission: str | None = None) -> Iterator[Logged]:
-        where = "position > ?1" if submission is None else "position > ?1 AND submission = ?2"
+        where = "position > ?" if submission is None else "position > ? AND submission = ?"
         values = (after,) if submission is None else (after, submission)
         for position, body in self._db.execute(
             f"SELECT position, body FROM events WHERE {where} ORDER BY position", values

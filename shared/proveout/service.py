@@ -8,7 +8,7 @@ from typing import Any, cast
 import msgspec
 from faststream import AckPolicy
 from faststream.message import StreamMessage
-from faststream.nats import JStream, NatsRouter, PullSub
+from faststream.nats import JStream, NatsRouter
 from nats.aio.msg import Msg
 from nats.js import api
 from nats.js.errors import NotFoundError
@@ -23,9 +23,11 @@ type Handler[E] = Callable[[E, int], Awaitable[None]]
 """Takes an event and its position in the log."""
 
 _ACK_SECONDS = 60.0
+_PULL_SECONDS = 30.0
 _DELIVERIES = 4
 _RETRY_SECONDS = 0.5
-_IDLE_CONSUMER_SECONDS = 3600.0
+# Longer than any run: a worker whose slots are all busy asks its consumer for nothing.
+_IDLE_CONSUMER_SECONDS = 30 * 24 * 3600.0
 
 
 class Service:
@@ -47,16 +49,39 @@ class Service:
         async def receive(message: Msg) -> None:
             self.start(self._handle(message, handler, any_owner))
 
-        self._subscribe(kind, receive)
+        subject, config = self._consumer(kind)
+        self.router.subscriber(
+            subject,
+            queue=config.durable_name or "",
+            stream=JStream(STREAM, declare=False),
+            config=config,
+            ack_policy=AckPolicy.MANUAL,
+            decoder=_raw_message,
+            no_reply=True,
+        )(receive)
 
     def work_on[E: Event](self, kind: type[E], handler: Handler[E], *, slots: int) -> None:
-        """Pull the owner's events of one type, one for each free slot."""
+        """Pull the owner's events of one type, one for each free slot.
 
-        async def receive(message: Msg) -> None:
-            await asyncio.wait([self.start(self._handle(message, handler, any_owner=False))])
+        Not through FastStream, whose pull subscriber spins without ever yielding once the connection has closed.
+        """
+        subject, config = self._consumer(kind)
+        config.filter_subject = subject
+        jetstream = self._records.log.jetstream
 
-        for _ in range(slots):
-            self._subscribe(kind, receive, PullSub(batch_size=1, timeout=30))
+        async def slot() -> None:
+            queue = await jetstream.pull_subscribe_bind(config.durable_name, STREAM)
+            while True:
+                with suppress(TimeoutError):
+                    (message,) = await queue.fetch(timeout=_PULL_SECONDS)
+                    await asyncio.wait([self.start(self._handle(message, handler, any_owner=False))])
+
+        async def open_slots() -> None:
+            await jetstream.add_consumer(STREAM, config)
+            for _ in range(slots):
+                self.keep_running(slot())
+
+        self.keep_running(open_slots())
 
     def answer[Q](self, subject: str, kind: type[Q], handler: Callable[[Q], Awaitable[object]]) -> None:
         """Answer `questions.ask`. Replicas that share the subject share the questions."""
@@ -94,22 +119,23 @@ class Service:
             await asyncio.wait(self._work)
 
     async def forget_consumers(self) -> None:
-        """For an owner that will not return. The server drops a killed one's after an hour."""
+        """For an owner that will not return. The server drops a killed one's when they have long been idle."""
         for name in self._consumers:
             with suppress(NotFoundError):
                 await self._records.log.jetstream.delete_consumer(STREAM, name)
 
     def _done(self, task: asyncio.Task[None]) -> None:
         self._work.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        # The host hears of a closed connection by itself, and has better advice to give.
+        if not task.cancelled() and (error := task.exception()) and not self._records.log.client.is_closed:
             self._on_failure(ProveoutError(f"the {self.name} broke: {describe(error)}"))
 
-    def _subscribe(
-        self, kind: type[Event], receive: Callable[[Msg], Awaitable[None]], pull: PullSub | bool = False
-    ) -> None:
+    def _consumer(self, kind: type[Event]) -> tuple[str, api.ConsumerConfig]:
+        """The subject and the settings of a consumer that starts where the log now ends."""
         durable = f"{self.name}-{kind.__name__}-{self._records.log.owner}"
         self._consumers.add(durable)
-        config = api.ConsumerConfig(
+        return f"{SUBJECT_PREFIX}.*.{kind.__name__}.>", api.ConsumerConfig(
+            durable_name=durable,
             deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
             opt_start_seq=self._records.feed.position + 1,
             ack_wait=_ACK_SECONDS,
@@ -117,17 +143,6 @@ class Service:
             inactive_threshold=_IDLE_CONSUMER_SECONDS,
             mem_storage=True,
         )
-        self.router.subscriber(
-            f"{SUBJECT_PREFIX}.*.{kind.__name__}.>",
-            stream=JStream(STREAM, declare=False),
-            durable=durable if pull else None,
-            queue="" if pull else durable,
-            config=config,
-            pull_sub=pull,
-            ack_policy=AckPolicy.MANUAL,
-            decoder=_raw_message,
-            no_reply=True,
-        )(receive)
 
     async def _handle[E: Event](self, message: Msg, handler: Handler[E], any_owner: bool) -> None:
         if self._finishing:

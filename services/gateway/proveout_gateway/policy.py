@@ -52,9 +52,8 @@ class NetworkPolicy:
 
     def may_look_up(self, host: str, port: int) -> bool:
         """Asked before any DNS query, since the query itself would carry the agent's text out."""
-        if address := literal_address(host):
-            return self.allows(host, port, address)
-        return self.public or self.names(host, port)
+        address = literal_address(host)
+        return self.public or self.names(host, port) or (address is not None and self.allows(host, port, address))
 
     def names(self, host: str, port: int) -> bool:
         return any(pattern.names(host, port) for pattern in self.named)

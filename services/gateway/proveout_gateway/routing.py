@@ -65,6 +65,8 @@ class Router:
         if not policy.may_look_up(host, port):
             raise RefusedError(f"{place}: the scenario's 'network' does not allow it")
         proxy = self._proxy_for(scheme, host, port)
+        if proxy and policy.names(host, port):
+            return Route(proxy=proxy)
         literal = literal_address(host)
         addresses = [literal] if literal else await self._resolve(host, port)
         allowed = [address for address in addresses if policy.allows(host, port, address)]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,9 +143,7 @@ class Document:
 
 
 def _json_as_yaml(text: str, path: Path) -> str:
-    """YAML reads all of JSON except tabs between values and characters escaped as two surrogates."""
-    import re
-
+    """YAML reads all of JSON except tabs between values and a few ways of writing a character."""
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
@@ -152,10 +151,11 @@ def _json_as_yaml(text: str, path: Path) -> str:
     except RecursionError:
         raise InputError(f"{shown(path)}:1: nested more than {_MAX_DEPTH} deep.") from None
 
-    def join_pair(found: re.Match[str]) -> str:
-        return str(json.loads(f'"{found[0]}"')) if found[1] else found[0]
+    def in_yaml(string: re.Match[str]) -> str:
+        escaped = json.loads(string[0]).encode("unicode_escape").decode().replace('"', '\\"')
+        return f'"{escaped}"'
 
-    return re.sub(r"(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\.", join_pair, text).replace("\t", " ")
+    return re.sub(r'"(?:[^"\\]++|\\.)*+"', in_yaml, text).replace("\t", " ")
 
 
 class _Reader:

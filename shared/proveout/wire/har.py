@@ -20,7 +20,7 @@ class Body(Struct, kw_only=True, omit_defaults=True, rename="camel"):
     """A request's `postData` or a response's `content`, already decompressed."""
 
     mime_type: str
-    size: int
+    size: int | None = None
     text: str | None = None
     encoding: str | None = None
     comment: str | None = None

@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from proveout.events import CheckVerdict
+from proveout.verdicts import Verdict
+from proveout_judge.rules import judge_check, judge_gate
+from tests.support.facts import execution
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "stderr", "expected"),
+    [
+        ("pytest", 127, "sh: 1: pytest: not found", "error"),
+        ("pytest", 127, "sh: line 1: pytest: command not found", "error"),
+        ("jq .a out | grep 1", 1, "sh: 1: jq: not found", "error"),
+        ("python3 -m pytest", 1, "/usr/bin/python3: No module named pytest", "error"),
+        ("python3 -m app", 1, "/usr/bin/python3: No module named app", "failed"),
+        ("python3 app.py", 1, "/usr/bin/python3: No module named pytest", "failed"),
+        ("./app", 127, "sh: 1: ./app: not found", "failed"),
+        ("sh app.sh", 127, "app.sh: 1: typo: not found", "failed"),
+        ("make test", 127, "sh: 1: typo: not found", "failed"),
+        ("PATH=bin:$PATH app", 127, "sh: 1: app: not found", "failed"),
+        ("lint; false", 1, "sh: 1: lint: not found", "failed"),
+    ],
+)
+def test_missing_tooling_is_told_from_missing_work(command, exit_code, stderr, expected):
+    assert judge_check(execution(command, exit_code, stderr=stderr + "\n"), {}).verdict == expected
+
+
+@given(st.lists(st.sampled_from([Verdict.PASSED, Verdict.FAILED, Verdict.ERROR]), max_size=4), st.integers(1, 4))
+def test_a_gate_passes_only_on_complete_evidence_and_a_failure_outranks_an_error(verdicts, expected):
+    gate = judge_gate([CheckVerdict(command="", verdict=verdict, reason="") for verdict in verdicts], expected)
+    assert (gate is Verdict.PASSED) == (verdicts == [Verdict.PASSED] * expected)
+    assert (gate is Verdict.FAILED) == (Verdict.FAILED in verdicts)
