@@ -63,7 +63,7 @@ def test_heavy_libraries_stay_off_the_path_of_a_plain_run(project):
     code = "import sys; from proveout_cli.main import dispatch; dispatch(sys.argv[1:]); print(*sys.modules)"
     for arguments, unwanted in (
         (["--help"], {"faststream", "nats", "pydantic"}),
-        (["run", project.scenario(), "-p", "nop"], {"mitmproxy", "openai", "acp", "uvicorn", "rich"}),
+        (["run", project.scenario(), "-p", "nop"], {"mitmproxy", "openai", "acp", "starlette", "rich"}),
         (["runs"], {"faststream", "pydantic", "sqlite_utils"}),
     ):
         done = subprocess.run(
