@@ -2,24 +2,33 @@
 # Installs Debian packages without starting or enabling the services that come with them. Needs root.
 set -eu
 export DEBIAN_FRONTEND=noninteractive
+packages=" $* "
 policy=/usr/sbin/policy-rc.d
 kept=$policy.before-proveout
+mark="# Left by Proveout's set-up while it installs packages."
+
+exists() { [ -e "$1" ] || [ -L "$1" ]; }
 
 restore_policy() {
-    rm -f "$policy"
-    if [ -e "$kept" ] || [ -L "$kept" ]; then mv "$kept" "$policy"; fi
+    if grep -qsxF "$mark" "$policy"; then rm "$policy"; fi
+    if exists "$kept" && ! exists "$policy"; then mv "$kept" "$policy"; fi
 }
 
-if [ -e "$policy" ] || [ -L "$policy" ]; then mv --no-clobber "$policy" "$kept" || rm "$policy"; fi
-trap restore_policy EXIT
+# The policy holds a service back only until the next boot.
+disable_nats_server() {
+    case $packages in *" nats-server "*) ;; *) return 0 ;; esac
+    [ -e /lib/systemd/system/nats-server.service ] || return 0
+    DPKG_MAINTSCRIPT_PACKAGE=nats-server deb-systemd-helper disable nats-server.service
+}
+
+# A run that was killed may have left its policy in place.
+restore_policy
+# Also when apt fails: it may have installed nats-server first, and then the next set-up does not come here.
+trap 'restore_policy; disable_nats_server' EXIT
 trap 'exit 1' HUP INT TERM
-printf '#!/bin/sh\nexit 101\n' >"$policy"
+if exists "$policy"; then mv "$policy" "$kept"; fi
+printf '#!/bin/sh\n%s\nexit 101\n' "$mark" >"$policy"
 chmod +x "$policy"
 
 apt-get update -qq
 apt-get install -y -qq --no-install-recommends "$@" >/dev/null
-
-# The policy holds a service back only until the next boot.
-case " $* " in
-*" nats-server "*) DPKG_MAINTSCRIPT_PACKAGE=nats-server deb-systemd-helper disable nats-server.service ;;
-esac
