@@ -55,7 +55,7 @@ async def connect(site: Site, dial: Callable[..., Awaitable[Client]]) -> Client:
 async def records_on(site: Site, client: Client) -> AsyncIterator[Records]:
     """Caught up with the log, in which runs of a command that was killed have been given their ending."""
     try:
-        log = await EventLog.open(client, actor=site.actor, owner=new_id())
+        log = await EventLog.open(client, site.blobs.redactor, actor=site.actor, owner=new_id())
         with closing(ReadModel(site.read_model)) as model:
             feed = await Feed.open(log, model)
             try:
@@ -70,7 +70,7 @@ async def records_on(site: Site, client: Client) -> AsyncIterator[Records]:
 
 
 def read[T](look: Callable[[Records, ReadModel], Awaitable[T]]) -> T:
-    """For commands that only look. No service is started."""
+    """For commands that start no service."""
 
     async def session(site: Site) -> T:
         client = await connect(site, nats.connect)
@@ -78,7 +78,9 @@ def read[T](look: Callable[[Records, ReadModel], Awaitable[T]]) -> T:
             async with records_on(site, client) as records:
                 model = await records.feed.current()
                 site.sync()
-                return await look(records, model)
+                found = await look(records, model)
+                site.sync()
+                return found
         finally:
             await client.close()
 

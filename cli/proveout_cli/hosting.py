@@ -1,6 +1,8 @@
 """The composition root: every service in this process, working for this command alone."""
 
 import asyncio
+import logging
+import re
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -11,6 +13,7 @@ from faststream.nats import NatsBroker
 from nats.aio.client import Client
 
 import proveout_suites
+from proveout.definitions.price_file import load_own_prices
 from proveout.errors import ProveoutError
 from proveout.home import cache_folder
 from proveout.records import Records
@@ -22,11 +25,14 @@ from proveout_gateway.service import Gateway
 from proveout_judge.service import Judge
 from proveout_post_processor.service import PostProcessor
 from proveout_scheduler.service import Scheduler
+from proveout_token_manager.key_store import KeyStore, master_key_file
 from proveout_token_manager.keys import KeyRing
 from proveout_token_manager.service import TokenManager
 from proveout_worker.agents.install import Installer
 from proveout_worker.sandbox.local import LocalBackend
 from proveout_worker.service import Worker
+
+_KEY_FILE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)_FILE$")
 
 
 @dataclass
@@ -40,7 +46,8 @@ class Host:
 
     def __post_init__(self) -> None:
         environment = self.site.environment
-        self.keys = KeyRing(environment)
+        self.keys = KeyRing(environment, KeyStore(self.site.home, environment), self.site.blobs.redactor)
+        self.own_prices = load_own_prices(environment, self.site.home)
         self.installer = Installer(cache_folder(environment), environment, tell)
 
     async def start(self, slots: int) -> None:
@@ -50,8 +57,10 @@ class Host:
         PostProcessor(self._service("post-processor"), records)
         if slots:
             Judge(self._service("judge"), records)
-            TokenManager(self._service("token-manager"), records.log.owner, self.keys)
-            await stack.enter_async_context(Gateway(self._service("gateway"), records, site.environment))
+            TokenManager(self._service("token-manager"), records, self.keys)
+            await stack.enter_async_context(
+                Gateway(self._service("gateway"), records, site.environment, self.own_prices)
+            )
             backend = local_backend(site)
             stack.push_async_callback(backend.close)
             Worker(self._service("worker"), records, backend, self.installer, slots)
@@ -89,7 +98,8 @@ class Host:
 
 
 def local_backend(site: Site) -> LocalBackend:
-    private = [site.home.root, Path(proveout_suites.__file__).parent]
+    private = [site.home.root, Path(proveout_suites.__file__).parent, master_key_file(site.environment).parent]
+    private += [Path(place) for name, place in site.environment.items() if place and _KEY_FILE.search(name)]
     if (blob_url := site.environment.get("PROVEOUT_BLOB_URL", "")).startswith("file://"):
         private.append(Path(blob_url.removeprefix("file://")))
     return LocalBackend(site.home.scratch, site.blobs, site.environment, private)
@@ -103,6 +113,8 @@ def _fail(failure: asyncio.Future[BaseException], error: BaseException) -> None:
 @asynccontextmanager
 async def hosting(site: Site) -> AsyncIterator[Host]:
     failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+    # Libraries log what an agent gets wrong, with tracebacks. Whatever of it matters is in the run's evidence.
+    logging.getLogger().addHandler(logging.NullHandler())
     brokers: list[NatsBroker] = []
 
     async def on_closed() -> None:

@@ -17,6 +17,8 @@ def main() -> None:
     keeper = os.getpid()
     users = os.open(f"{folder}/users.lock", os.O_RDONLY)
     wanted = {signal.SIGCHLD, signal.SIGTERM}
+    # Python's own handler would swallow a SIGINT that reaches the child before it has become the server.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
     server = os.fork()
     if server == 0:

@@ -17,7 +17,7 @@ COMMANDS = {
     "run": ("run:run", "Have agents attempt scenarios, and grade them."),
     "runs": ("results:runs", "List every attempt of a submission."),
     "show": ("show:show", "Explain one run: verdict, cause, tool calls and changes."),
-    "logs": ("logs:logs", "Print what a run's commands printed, or its HAR."),
+    "logs": ("logs:logs", "Print what a run's commands printed, or its HAR or trajectory."),
     "report": ("results:report", "Write a submission's report as JSON or Markdown."),
     "submissions": ("results:submissions", "List submissions, newest first."),
     "retry": ("again:retry", "Attempt a run's request again."),
@@ -25,6 +25,8 @@ COMMANDS = {
     "cancel": ("again:cancel", "Stop a submission or a run."),
     "events": ("log:events", "Print the event log."),
     "replay": ("log:replay", "Rebuild the read model from the event log."),
+    "har": ("har:har", "Count the tokens, cost and tool calls in any HAR file."),
+    "keys": ("keys:keys", "Store provider keys, encrypted, and see whether they work."),
     "model": ("model:model", "Serve the scripted model on loopback."),
     "doctor": ("doctor:doctor", "Check that this machine can run Proveout."),
 }
@@ -45,7 +47,8 @@ def dispatch(arguments: list[str]) -> int:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         asked = f"{arguments[0]} " if arguments and arguments[0] in COMMANDS else ""
-        raise InputError(f"{error} See 'proveout {asked}--help'.") from None
+        hint = " Write -p before each profile." if asked == "run " and "Unused" in str(error) else ""
+        raise InputError(f"{error}{hint} See 'proveout {asked}--help'.") from None
     return int(command(*bound.args, **bound.kwargs) or ExitCode.OK)
 
 
@@ -54,9 +57,8 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 100)
     try:
         code = dispatch(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        code = ExitCode.OK
+        with suppress(BrokenPipeError):
+            sys.stdout.flush()
     except KeyboardInterrupt:
         code = ExitCode.BROKE
     except (ProveoutError, OSError) as error:

@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -19,3 +22,19 @@ Include = Annotated[list[str] | None, Parameter(help="Only scenarios whose id ma
 Exclude = Annotated[list[str] | None, Parameter(help="No scenarios whose id matches this glob. May be repeated.")]
 SubmissionName = Annotated[str, Parameter(help="An id, a name given with --name, or 'last'.")]
 RunName = Annotated[str, Parameter(help="SUBMISSION.REQUEST.ATTEMPT, as 'runs' lists it; 'last.2' works too.")]
+Prices = Annotated[Path | None, Parameter(help="A file with your own prices. Also PROVEOUT_PRICES.")]
+
+
+def _above_zero(_: object, dollars: float | None) -> None:
+    if dollars is not None and not 0 < dollars < float("inf"):
+        raise ValueError("It should be above 0.")
+
+
+MaxUsd = Annotated[
+    float | None, Parameter(validator=_above_zero, help="Start no model call once the submission has cost this much.")
+]
+
+
+def with_prices(prices: Path | None) -> Mapping[str, str]:
+    """The environment, with `--prices` in the place of its setting."""
+    return {**os.environ, "PROVEOUT_PRICES": str(prices)} if prices else os.environ

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from proveout.errors import InputError, ProveoutError
-from proveout.home import Home, sync_to_disk
+from proveout.home import Home, sync_to_disk, write_private
 
 _START_SECONDS = 120
 _ALSO_IN = ("/usr/sbin", "/usr/local/sbin", "/opt/homebrew/bin")
@@ -96,8 +96,8 @@ class PrivateServer:
             program, token = find_server(), os.urandom(24).hex()
             for stale in folder.glob("*.ports"):
                 stale.unlink()
-            _write_private(folder / "token", token)
-            _write_private(folder / "nats.conf", _CONFIGURATION % token)
+            write_private(folder / "token", token)
+            write_private(folder / "nats.conf", _CONFIGURATION % token)
             with open(folder / "nats.log", "wb") as log:
                 self._keeper = subprocess.Popen(
                     [
@@ -127,8 +127,3 @@ ping_interval: "720h"
 write_deadline: "720h"
 authorization { token: "%s", timeout: 60 }
 """
-
-
-def _write_private(path: Path, text: str) -> None:
-    with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)

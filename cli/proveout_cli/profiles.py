@@ -1,31 +1,37 @@
 """From `-p` to a frozen profile, and from that to its numbered version."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from proveout.definitions.fixtures import Hidden
 from proveout.definitions.profile_source import ProfileSource
 from proveout.errors import InputError, suggest
 from proveout.events import ProfileRef, ProfileSaved
 from proveout.profile import Profile
 from proveout.read_model import ReadModel
 from proveout.records import Records
+from proveout_token_manager.keys import KeyRing
 
 BUILT_IN = ("oracle", "nop")
 
 
 class Chosen(NamedTuple):
     profile: Profile
-    where: str
-    """For a complaint about its key."""
+    locations: Mapping[str, str]
+    """For complaints: where each secret is asked for and, under the empty name, the key."""
 
 
-def choose_profile(argument: str, records: Records, model: ReadModel) -> Chosen:
+def choose_profile(argument: str, records: Records, model: ReadModel, keys: KeyRing, hidden: Hidden) -> Chosen:
     if os.path.isfile(argument):
         source = ProfileSource.load(Path(argument))
-        return Chosen(source.freeze(records.blobs), source.key_location())
+        keys.learn(source.secret_variables())
+        return Chosen(source.freeze(records.blobs, hidden), source.locations())
     if argument in BUILT_IN:
-        return Chosen(Profile(name=argument, agent=argument), argument)
+        return Chosen(Profile(name=argument, agent=argument), {"": argument})
     if "/" in argument or argument.endswith((".yaml", ".yml", ".json")):
         raise InputError(f"{argument}: no such file.")
     name, _, number = argument.encode(errors="replace").decode().partition("@")
@@ -36,14 +42,13 @@ def choose_profile(argument: str, records: Records, model: ReadModel) -> Chosen:
     saved = next((version for version in versions if str(version.number) == number), None) if number else versions[-1]
     if saved is None:
         raise InputError(f"profile '{name}' has no version {number}. Its newest is {name}@{versions[-1].number}.")
-    return Chosen(records.blobs.read_value(saved.profile, Profile), f"profile {name}@{saved.number}")
+    return Chosen(records.blobs.read_value(saved.profile, Profile), {"": f"profile {name}@{saved.number}"})
 
 
 def with_stand_in(profile: Profile, agent: str) -> Profile:
     """The profile's product, with `oracle` or `nop` in place of its agent."""
-    return Profile(
-        name=f"{profile.name}+{agent}", agent=agent, files=profile.files, setup=profile.setup, env=profile.env
-    )
+    without = dict.fromkeys(("agent_version", "command", "model", "provider"))
+    return replace(profile, name=f"{profile.name}+{agent}", agent=agent, **without)
 
 
 async def save_profile(profile: Profile, records: Records) -> ProfileRef:

@@ -49,9 +49,8 @@ class Progress(AbstractContextManager["Progress"]):
         for run in runs:
             self._done += 1
             self._running.pop(run.id, None)
-            scenario, profile = self._accepted.request(run.key.request)
-            row = report_run(run, scenario.id, profile, counted=True)
-            details = ", ".join(filter(None, (phrases.cause_and_flags(row), "scripted" if row.scripted else "")))
+            row = report_run(run, self._accepted, counted=True)
+            details = ", ".join(filter(None, (phrases.cause_and_flags(row), phrases.labels(row))))
             lines.append(
                 f"[{self._done}/{self._total}] {row.outcome} {self._name(run.id)}{f' ({details})' if details else ''}"
             )

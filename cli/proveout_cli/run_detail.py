@@ -1,5 +1,6 @@
 """All that is known of one run, gathered from its events and blobs."""
 
+import json
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -8,11 +9,12 @@ from proveout.blobs import BlobStore
 from proveout.events import CheckVerdict, SubmissionAccepted
 from proveout.folds import Run, counted_attempt
 from proveout.ids import Digest
+from proveout.profile import Profile
 from proveout.read_model import ReadModel
 from proveout.scenario import Scenario
 from proveout.text import printable
 from proveout.trees import changed_paths, load_tree
-from proveout.wire.calls import ToolCall
+from proveout.wire.calls import Call, CallKind, ToolCall
 from proveout.wire.extraction import read_calls
 from proveout.wire.har import Entry
 from proveout.wire.stored import load_entry
@@ -24,10 +26,14 @@ class RunDetail(Struct, kw_only=True):
     report: RunReport
     task: str
     reply: str | None
-    tool_calls: list[ToolCall]
+    calls: list[Call]
     checks: list[CheckVerdict]
     changes: dict[str, str]
     """`added`, `changed` or `removed`, by path."""
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        return [tool for call in self.calls for tool in call.tool_calls]
 
 
 def har_entries(run: Run, blobs: BlobStore) -> Iterator[Entry]:
@@ -39,7 +45,7 @@ def text_of(digest: Digest | None, blobs: BlobStore) -> str:
 
 
 def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blobs: BlobStore) -> RunDetail:
-    reference, profile = accepted.request(run.key.request)
+    reference, _ = accepted.request(run.key.request)
     scenario = blobs.read_value(reference.digest, Scenario)
     attempts = [model.run(run.key._replace(attempt=n + 1).run) for n in range(newest_attempt(run.id, model))]
     changes = {}
@@ -47,10 +53,20 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
         before = load_tree(run.setup.workspace if run.setup else scenario.fixture, blobs)
         changes = changed_paths(before, load_tree(run.turns[-1].workspace, blobs))
     return RunDetail(
-        report=report_run(run, reference.id, profile, counted=counted_attempt(attempts).id == run.id),
+        report=report_run(run, accepted, counted=counted_attempt(attempts).id == run.id),
         task=scenario.task,
         reply=text_of(run.turns[-1].agent.stdout, blobs) if run.turns else None,
-        tool_calls=[tool for call in read_calls(har_entries(run, blobs)) for tool in call.tool_calls],
+        calls=[call for call in read_calls(har_entries(run, blobs)) if call.kind is not CallKind.WARM_UP],
         checks=list(run.judgement.checks if run.judgement else ()),
         changes={printable(path): change for path, change in changes.items()},
     )
+
+
+def trajectory_of(accepted: SubmissionAccepted, run: Run, model: ReadModel, blobs: BlobStore) -> bytes:
+    from proveout_post_processor.trajectory import build_trajectory
+
+    detail = gather_detail(accepted, run, model, blobs)
+    profile = blobs.read_value(accepted.request(run.key.request)[1].digest, Profile)
+    calls = list(zip(detail.calls, run.calls, strict=True))
+    trajectory = build_trajectory(detail.report, profile, detail.task, detail.reply, calls)
+    return json.dumps(trajectory.model_dump(exclude_none=True), indent=2).encode() + b"\n"

@@ -1,17 +1,19 @@
 """Resolving and freezing all that a submission needs. Every mistake of a user's shows here, before anything runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from proveout import __version__
-from proveout.agents import AGENTS
-from proveout.definitions.scenario_source import ScenarioSource
+from proveout.definitions.scenario_source import ScenarioSource, hidden_by
 from proveout.errors import InputError
-from proveout.events import ScenarioRef, SubmissionAccepted
+from proveout.events import Recording, ScenarioRef, SubmissionAccepted
 from proveout.ids import new_id
+from proveout.read_model import ReadModel
 from proveout_cli.hosting import Host
 from proveout_cli.profiles import Chosen, choose_profile, save_profile, with_stand_in
+from proveout_cli.provisions import provide_for, provide_secrets
+from proveout_cli.terminal import tell
 
 MAX_REQUESTS = 100_000
 
@@ -23,6 +25,8 @@ class Wish:
     repeat: int = 1
     name: str | None = None
     timeout_multiplier: float = 1.0
+    max_usd: float | None = None
+    replay: str | None = None
     stand_in: str | None = None
     """An agent that needs no model, to take the place of each profile's own."""
 
@@ -30,7 +34,9 @@ class Wish:
 async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     records = host.records
     model = await records.feed.current()
-    chosen = [choose_profile(argument, records, model) for argument in wish.profiles]
+    host.keys.learn(secret.from_env for source in wish.sources for secret in source.file.secrets.values())
+    hidden = hidden_by(wish.sources, host.site.home.root)
+    chosen = [choose_profile(argument, records, model, host.keys, hidden) for argument in wish.profiles]
     if wish.stand_in:
         chosen = [Chosen(with_stand_in(profile, wish.stand_in), where) for profile, where in chosen]
     for place, (profile, _) in enumerate(chosen):
@@ -42,8 +48,13 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         for source in wish.sources:
             if source.file.solution is None:
                 raise source.document.error("the oracle runs a scenario's solution. Add 'solution: SCRIPT'.")
-    scenarios = [source.freeze(records.blobs, host.site.home.root) for source in wish.sources]
-    provide_for(chosen, host)
+    replay = _recording(wish, host, model) if wish.replay else None
+    provide_for(chosen, host, replaying=replay is not None, capped=wish.max_usd is not None)
+    scenarios = [source.freeze(records.blobs, hidden, tell) for source in wish.sources]
+    for source, scenario in zip(wish.sources, scenarios, strict=True):
+        provide_secrets(
+            scenario.secrets, {name: source.document.where("secrets", name) for name in scenario.secrets}, host
+        )
     return SubmissionAccepted(
         submission=new_id(),
         name=wish.name,
@@ -51,23 +62,22 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         profiles=tuple([await save_profile(profile, records) for profile, _ in chosen]),
         repeat=wish.repeat,
         timeout_multiplier=wish.timeout_multiplier,
-        private_paths=records.blobs.write_value(_private_paths(wish.sources)),
+        private_paths=records.blobs.write_value(_private_paths(hidden.paths)),
         proveout_version=__version__,
+        max_usd=wish.max_usd,
+        replay=replay,
     )
 
 
-def provide_for(chosen: Iterable[Chosen], host: Host) -> None:
-    """Find each profile's key and install its agent."""
-    chosen = list(chosen)
-    for profile, where in chosen:
-        host.keys.admit(profile.provider, where)
-    for profile, _ in chosen:
-        if (package := AGENTS[profile.agent].package) and profile.agent_version:
-            host.installer.install(package, profile.agent_version)
+def _recording(wish: Wish, host: Host, model: ReadModel) -> Recording:
+    from proveout_cli.replaying import freeze_recording
+
+    if len(wish.sources) > 1:
+        raise InputError("--replay takes one scenario: the one that was recorded.")
+    return freeze_recording(wish.replay or "", host.records, model)
 
 
-def _private_paths(sources: Sequence[ScenarioSource]) -> list[str]:
-    paths: set[Path] = {path for source in sources for path in (source.folder, *source.private_paths())}
+def _private_paths(paths: set[Path]) -> list[str]:
     # A repository's history holds its verifiers too.
     above = {parent for path in paths for parent in (path, *path.parents)}
     paths.update(history for folder in above if (history := folder / ".git").exists())

@@ -19,9 +19,17 @@ def print_report(report: Report, *, as_json: bool, every_run: bool = False) -> N
         runs = [run for run in runs if run.outcome is not Outcome.PASSED][:_LISTED_RUNS]
     if runs:
         table(
-            ("Run", "Scenario", "Profile", "Outcome", "Tokens in / out", "Cause"),
+            ("Run", "Scenario", "Profile", "Outcome", "Tokens in / out", "Cost", "Cause"),
             [
-                (r.id, r.scenario, r.profile, phrases.outcome(r), phrases.tokens(r), phrases.cause_and_flags(r))
+                (
+                    r.id,
+                    r.scenario,
+                    r.profile,
+                    phrases.outcome(r),
+                    phrases.tokens(r),
+                    phrases.cost(r),
+                    phrases.cause_and_flags(r),
+                )
                 for r in runs
             ],
             [list(filter(None, (run.evidence, *run.notes))) for run in runs],
@@ -34,8 +42,8 @@ def print_report(report: Report, *, as_json: bool, every_run: bool = False) -> N
         ("Profile", "Score", "Capability score", "Requests"),
         [(label, phrases.score(s), phrases.capability_score(s), tally(s)) for label, s in summaries],
     )
-    if report.scripted:
-        say(f"\n{phrases.SCRIPTED_NOTICE}")
+    for notice in phrases.notices(report):
+        say(f"\n{notice}")
 
 
 def tally(summary: Summary) -> str:

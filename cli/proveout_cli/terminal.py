@@ -20,12 +20,19 @@ def tell(message: str) -> None:
 
 
 def say(text: str = "") -> None:
-    print(printable(text).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+    _print(printable(text))
+
+
+def _print(line: str) -> None:
+    write_bytes(f"{line}\n".encode(sys.stdout.encoding, "replace"))
 
 
 def write_bytes(content: bytes) -> None:
-    sys.stdout.flush()
-    sys.stdout.buffer.write(content)
+    """A reader that has left, such as `head`, must not change the exit status."""
+    with suppress(BrokenPipeError):
+        sys.stdout.buffer.write(content)
+        if sys.stdout.isatty():
+            sys.stdout.buffer.flush()
 
 
 def uses_colour(stream: TextIO) -> bool:
@@ -42,6 +49,6 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], below: Sequenc
         if colour:
             codes = ["1" if number == 0 else _COLOURS.get(cell.partition(" ")[0], "0") for cell in row]
             padded = [f"\x1b[{code}m{cell}\x1b[0m" for code, cell in zip(codes, padded, strict=True)]
-        print("  ".join(padded).rstrip().encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+        _print("  ".join(padded).rstrip())
         for line in below[number - 1] if number and below else ():
             say(textwrap.fill(line, room, initial_indent="    ", subsequent_indent="    "))

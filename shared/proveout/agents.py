@@ -33,6 +33,8 @@ class Agent:
     """The provider that it uses unless the profile names one."""
     package: NpmPackage | None = None
     model_variable: str | None = None
+    bearer_env: str | None = None
+    """A variable with a sign-in token that its provider accepts from this agent in place of a key."""
     env: Mapping[str, str] = field(default_factory=dict)
     acp_mode: str | None = None
     """The ACP session mode in which the agent acts without a second model vetting its commands."""
@@ -49,6 +51,7 @@ AGENTS: Mapping[str, Agent] = {
         provider=ProviderKind.ANTHROPIC,
         package=NpmPackage("@agentclientprotocol/claude-agent-acp", "0.117.1", "claude-agent-acp", minimum_node=22),
         model_variable="ANTHROPIC_MODEL",
+        bearer_env="CLAUDE_CODE_OAUTH_TOKEN",
         env={
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_TELEMETRY": "1",

@@ -14,6 +14,7 @@ from obstore.store import LocalStore, from_url
 from proveout.errors import ProveoutError
 from proveout.home import sync_to_disk
 from proveout.ids import Digest
+from proveout.redaction import Redactor
 
 if TYPE_CHECKING:
     from obstore.store import ObjectStore
@@ -35,6 +36,8 @@ class BlobStore:
 
     def __init__(self, store: "ObjectStore") -> None:
         self._store = store
+        self.redactor = Redactor()
+        """Applied to all that is written, and by the log to every event."""
         self.is_local = isinstance(store, LocalStore)
         self._stored: set[Digest] = set()
         self._unsynced: list[Digest] = []
@@ -46,6 +49,9 @@ class BlobStore:
         return cls(LocalStore(location, mkdir=True) if isinstance(location, Path) else from_url(location))
 
     def write(self, content: bytes) -> Digest:
+        return self._write(self.redactor.whole(content))
+
+    def _write(self, content: bytes) -> Digest:
         digest = digest_of(content)
         if not self._has(digest, len(content)):
             obstore.put(self._store, _name(digest), content)
@@ -56,18 +62,22 @@ class BlobStore:
         """Store a seekable file without holding all of it in memory."""
         if size <= CHUNK_BYTES:
             return self.write(file.read())
+
+        def redacted() -> Iterator[bytes]:
+            file.seek(0)
+            return self.redactor.chunks(iter(lambda: file.read(CHUNK_BYTES), b""))
+
         hasher = hashlib.sha256()
-        while chunk := file.read(CHUNK_BYTES):
+        for chunk in redacted():
             hasher.update(chunk)
         digest = Digest(hasher.hexdigest())
         if not self._has(digest, size):
-            file.seek(0)
-            obstore.put(self._store, _name(digest), iter(lambda: file.read(CHUNK_BYTES), b""))
+            obstore.put(self._store, _name(digest), redacted())
         self._remember(digest)
         return digest
 
     def write_value(self, value: object) -> Digest:
-        return self.write(msgspec.json.encode(value))
+        return self._write(msgspec.json.encode(self.redactor.value(value)))
 
     def stream(self, digest: Digest) -> Iterator[bytes]:
         """The content in pieces. Raises after the last piece if it is not what its name says."""
@@ -89,11 +99,14 @@ class BlobStore:
         return cast(T, self._decoded(digest, cast(type, kind)))
 
     async def put(self, content: bytes) -> Digest:
-        digest = digest_of(content)
-        return digest if digest in self._stored else await asyncio.to_thread(self.write, content)
+        return await self._put(self.redactor.whole(content))
 
     async def put_value(self, value: object) -> Digest:
-        return await self.put(msgspec.json.encode(value))
+        return await self._put(msgspec.json.encode(self.redactor.value(value)))
+
+    async def _put(self, content: bytes) -> Digest:
+        digest = digest_of(content)
+        return digest if digest in self._stored else await asyncio.to_thread(self._write, content)
 
     def sync(self) -> None:
         """Wait until every blob written so far would survive a power cut. A bucket's already would."""

@@ -1,6 +1,7 @@
 """The facts in the log. Each has a natural key, and the log takes each key once."""
 
 from datetime import UTC, datetime
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -86,6 +87,14 @@ class ProfileRef(Struct, frozen=True, kw_only=True):
         return f"{self.name}@{self.number}"
 
 
+class Recording(Struct, frozen=True):
+    """What the gateway answers from, in place of a model."""
+
+    source: str
+    entries: Digest
+    """A list of stored HAR entries."""
+
+
 class SubmissionAccepted(SubmissionEvent, frozen=True, kw_only=True):
     """Its requests are every scenario with every profile, `repeat` times."""
 
@@ -97,6 +106,8 @@ class SubmissionAccepted(SubmissionEvent, frozen=True, kw_only=True):
     private_paths: Digest
     """A list of the places that the scenarios were read from, which no sandbox may show."""
     proveout_version: str
+    max_usd: float | None = None
+    replay: Recording | None = None
 
     @property
     def planned(self) -> int:
@@ -143,6 +154,35 @@ class CancelRequested(SubmissionEvent, frozen=True, kw_only=True):
         return f"{self.submission}.{self.runs}"
 
 
+class SpendCapChanged(SubmissionEvent, frozen=True, kw_only=True):
+    max_usd: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.owner}"
+
+
+class SpendCapReached(SubmissionEvent, frozen=True, kw_only=True):
+    max_usd: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.owner}"
+
+
+class KeyChanged(Event, frozen=True, kw_only=True):
+    """All that the log ever holds of a key."""
+
+    label: str
+    change: Literal["added", "disabled", "enabled", "removed", "cooling", "benched"]
+    ordinal: int = 1
+    """Among this owner's."""
+
+    @property
+    def key(self) -> str:
+        return f"{subject_token(self.label)}.{self.owner}.{self.ordinal}"
+
+
 class RunQueued(RunEvent, frozen=True, kw_only=True):
     """A run that its first owner never started can be queued again by another."""
 
@@ -185,8 +225,16 @@ class TurnFinished(TurnEvent, frozen=True, kw_only=True):
     transcript: Digest | None = None
     """What an ACP agent told its client, one JSON-RPC message a line."""
     workspace: Digest
+    changes: int = 0
+    """How many files the agent added, changed or removed."""
     tampered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+
+
+class AgentStopped(RunEvent, frozen=True, kw_only=True):
+    """What the agent had printed when its run was ended from outside."""
+
+    agent: Execution
 
 
 class ExchangeRecorded(RunEvent, frozen=True, kw_only=True):
@@ -196,10 +244,22 @@ class ExchangeRecorded(RunEvent, frozen=True, kw_only=True):
     entry: Digest
     calls: tuple[CallSummary, ...] = ()
     refused: str | None = None
+    key_label: str | None = None
 
     @property
     def key(self) -> str:
         return f"{self.run}.{self.number}"
+
+
+class ReplayDiffered(RunEvent, frozen=True, kw_only=True):
+    """The first point at which a replayed session left its recording."""
+
+    call: int
+    tool: str | None
+    """None if the agent asked for an answer that the recording does not have."""
+    arguments: str = ""
+    recorded: str = ""
+    replayed: str = ""
 
 
 class HarCaptured(TurnEvent, frozen=True, kw_only=True):
@@ -270,10 +330,15 @@ type AnyEvent = (
     | RetryRequested
     | SubmissionResumed
     | CancelRequested
+    | SpendCapChanged
+    | SpendCapReached
+    | KeyChanged
+    | ReplayDiffered
     | RunQueued
     | RunStarted
     | SetupFinished
     | TurnFinished
+    | AgentStopped
     | ExchangeRecorded
     | HarCaptured
     | CheckExecuted

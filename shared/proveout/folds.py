@@ -5,23 +5,26 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from proveout.events import (
+    AgentStopped,
     CheckExecuted,
     Event,
     ExchangeRecorded,
     HarCaptured,
+    ReplayDiffered,
     RunAttributed,
     RunEvent,
     RunFinished,
     RunQueued,
     RunStarted,
     SetupFinished,
+    SpendCapChanged,
     SubmissionAccepted,
     TurnFinished,
     TurnJudged,
 )
 from proveout.ids import RunId, RunKey
 from proveout.verdicts import Fault, FaultKind, Outcome
-from proveout.wire.calls import CallSummary, distinct_calls
+from proveout.wire.calls import CallSummary, distinct_calls, spend_towards_cap
 
 
 @dataclass
@@ -34,6 +37,8 @@ class Run:
     exchanges: list[ExchangeRecorded] = field(default_factory=list)
     hars: list[HarCaptured] = field(default_factory=list)
     checks: list[CheckExecuted] = field(default_factory=list)
+    stopped: AgentStopped | None = None
+    difference: ReplayDiffered | None = None
     judgement: TurnJudged | None = None
     finished: RunFinished | None = None
     attribution: RunAttributed | None = None
@@ -51,6 +56,10 @@ class Run:
                 self.exchanges.append(event)
             case HarCaptured():
                 self.hars.append(event)
+            case ReplayDiffered():
+                self.difference = event
+            case AgentStopped():
+                self.stopped = event
             case RunAttributed():
                 self.attribution = event
             case _ if self.finished:
@@ -99,7 +108,7 @@ class Run:
     def calls(self) -> list[CallSummary]:
         """In the order in which they were made."""
         exchanges = sorted(self.exchanges, key=lambda exchange: exchange.number)
-        return distinct_calls(call for exchange in exchanges for call in exchange.calls)
+        return distinct_calls([call for exchange in exchanges for call in exchange.calls])
 
 
 @dataclass
@@ -107,21 +116,29 @@ class Submission:
     accepted: SubmissionAccepted
     runs: list[Run]
     """Every attempt, oldest first. A request's first attempt is here from the moment of acceptance."""
+    max_usd: float | None
 
     @classmethod
     def of(cls, accepted: SubmissionAccepted, events: Iterable[Event]) -> Self:
         first_attempts = (RunKey(accepted.submission, number, 1).run for number in range(1, accepted.planned + 1))
         runs = {run_id: Run(run_id) for run_id in first_attempts}
+        max_usd = accepted.max_usd
         for event in events:
-            if isinstance(event, RunEvent):
+            if isinstance(event, SpendCapChanged):
+                max_usd = event.max_usd
+            elif isinstance(event, RunEvent):
                 if event.run not in runs:
                     runs[event.run] = Run(event.run)
                 runs[event.run].apply(event)
-        return cls(accepted, list(runs.values()))
+        return cls(accepted, list(runs.values()), max_usd)
 
     @property
     def id(self) -> str:
         return self.accepted.submission
+
+    @property
+    def spent_usd(self) -> float:
+        return sum(spend_towards_cap(run.calls) for run in self.runs)
 
     def attempts(self) -> dict[int, list[Run]]:
         """By request number."""

@@ -38,6 +38,15 @@ class Home:
         return self.root / "read-model.sqlite"
 
     @property
+    def prices(self) -> Path:
+        return self.root / "prices.yaml"
+
+    @property
+    def keys(self) -> Path:
+        """Stored keys, encrypted with a master key that is kept elsewhere."""
+        return self.root / "keys"
+
+    @property
     def scratch(self) -> Path:
         """The folders of running sandboxes."""
         return self.root / "scratch"
@@ -59,3 +68,8 @@ def sync_to_disk(path: Path | str) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def write_private(path: Path, text: str) -> None:
+    with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text)

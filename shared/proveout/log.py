@@ -12,6 +12,7 @@ from nats.js.errors import APIError, NotFoundError
 
 from proveout.errors import ProveoutError
 from proveout.events import SUBJECT_PREFIX, Event, decode_event, encode_event
+from proveout.redaction import Redactor
 
 STREAM = "PROVEOUT"
 WAIT_SECONDS = 60.0
@@ -29,19 +30,20 @@ class Appended[E: Event]:
 
 
 class EventLog:
-    def __init__(self, client: Client, *, actor: str, owner: str) -> None:
+    def __init__(self, client: Client, redactor: Redactor, *, actor: str, owner: str) -> None:
         self.client = client
+        self._redactor = redactor
         self.jetstream = client.jetstream(timeout=WAIT_SECONDS)
         self.actor = actor
         self.owner = owner
 
     @classmethod
-    async def open(cls, client: Client, *, actor: str, owner: str) -> Self:
+    async def open(cls, client: Client, redactor: Redactor, *, actor: str, owner: str) -> Self:
         """The one place that creates the stream. An existing stream's settings are never touched."""
         server = client.connected_server_version
         if (server.major, server.minor) < _MINIMUM_SERVER:
             raise ProveoutError(f"nats-server {server.major}.{server.minor} is too old. Install 2.9 or later.")
-        log = cls(client, actor=actor, owner=owner)
+        log = cls(client, redactor, actor=actor, owner=owner)
         try:
             await log.end()
         except NotFoundError:
@@ -60,6 +62,8 @@ class EventLog:
         """Store the fact unless its key is taken. Either way, go on from what is returned."""
         event = replace(event, id=os.urandom(12).hex(), at=datetime.now(UTC), actor=self.actor, owner=self.owner)
         body = encode_event(event)
+        if self._redactor.whole(body) != body:
+            body = encode_event(event := self._redactor.value(event))
         # nats-py leaves headers out of its own check, and the server answers an oversized message by hanging up.
         if len(body) > self.client.max_payload - _HEADER_BYTES:
             raise ProveoutError(f"a {type(event).__name__} event of {len(body):,} bytes is too large for the log")

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
+from proveout.access import Secret
 from proveout.ids import Digest
 
 
@@ -35,13 +36,24 @@ def origin_of(url: str) -> str:
     return f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
 
 
-class Provider(Struct, frozen=True, kw_only=True):
+class Provider(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: ProviderKind
     base_url: str | None = None
     """None for the scripted model."""
     key_env: str | None = None
-    """The name of the variable that holds the key, never the key."""
+    """The variable that holds the key, if the profile names one."""
+    keys: tuple[str, ...] = ()
+    """The labels of stored keys, if the profile names them."""
     script: Digest | None = None
+
+    @property
+    def url(self) -> str:
+        """For the scripted model, that of the provider which it stands in for."""
+        return self.base_url or PROVIDER_DEFAULTS[self.kind].base_url
+
+    @property
+    def is_custom(self) -> bool:
+        return origin_of(self.url) != origin_of(PROVIDER_DEFAULTS[self.kind].base_url)
 
 
 class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -57,3 +69,5 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     files: Digest | None = None
     setup: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    secrets: dict[str, Secret] = {}
+    host_ports: tuple[int, ...] = ()

@@ -8,7 +8,7 @@ from nats.aio.client import Client
 from nats.errors import NoRespondersError
 
 from proveout.errors import ProveoutError
-from proveout.ids import RunId
+from proveout.ids import Digest, RunId
 
 GATEWAY_PORT = 18642
 """Where the gateway answers on a sandbox's own loopback."""
@@ -46,9 +46,13 @@ class Session(Struct, frozen=True, kw_only=True):
     host: str
     port: int
     password: str
-    """The first line of each connection that the worker relays. The sandbox never sees it."""
+    """Starts each connection that the worker relays, followed by the port if it is one of `host_ports`."""
     token: str
     """What the sandbox holds in place of a key."""
+    stand_ins: dict[str, str] = {}
+    """What it holds in place of each secret."""
+    authority: str = ""
+    """The certificate of the CA that signs what the gateway opens, in PEM."""
 
 
 class CaptureHar(Struct, frozen=True):
@@ -63,10 +67,46 @@ class CaptureHar(Struct, frozen=True):
         return f"proveout.gateway.{instance}.capture"
 
 
+class Captured(Struct, frozen=True):
+    har: Digest
+    cancelled_because: str | None = None
+    """The gateway held back a call, so the agent's work is not its best and must not be graded."""
+
+
 class LendKey(Struct, frozen=True):
-    key_env: str
-    origin: str
+    """For one call of a run. It gets only a key that is bound to the origin of that run's provider."""
+
+    run: RunId
 
     @staticmethod
     def subject(owner: str) -> str:
         return f"proveout.keys.{owner}.lend"
+
+
+class LentKey(Struct, frozen=True, kw_only=True):
+    label: str
+    value: str
+    bearer: bool = False
+    """A sign-in token, and not an API key."""
+    others: int = 0
+    """How many other keys could take its place now."""
+
+
+class KeyRefused(Struct, frozen=True, kw_only=True):
+    label: str
+    status: int
+    retry_after_seconds: float | None = None
+
+    @staticmethod
+    def subject(owner: str) -> str:
+        return f"proveout.keys.{owner}.refused"
+
+
+class LendSecrets(Struct, frozen=True):
+    """Answered with the value of each of the run's secrets, by name."""
+
+    run: RunId
+
+    @staticmethod
+    def subject(owner: str) -> str:
+        return f"proveout.keys.{owner}.secrets"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from proveout.access import Secret
 from proveout.blobs import BlobStore
 from proveout.errors import ProveoutError
 from proveout.events import SubmissionAccepted
@@ -21,6 +22,14 @@ class Order:
     submission: SubmissionAccepted
     scenario: Scenario
     profile: Profile
+
+    @property
+    def secrets(self) -> dict[str, Secret]:
+        return self.profile.secrets | self.scenario.secrets
+
+    @property
+    def host_ports(self) -> tuple[int, ...]:
+        return tuple(sorted({*self.profile.host_ports, *self.scenario.host_ports}))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,18 @@ from typing import Literal
 
 from msgspec import Struct
 
+from proveout.access import Secret
 from proveout.ids import Digest
+
+
+class InjectedFault(Struct, frozen=True, kw_only=True):
+    """What the gateway does to some of a run's model calls, counted from 1."""
+
+    calls: tuple[int, ...]
+    status: int | None = None
+    retry_after_seconds: int | None = None
+    latency_seconds: float = 0
+    cut_after_bytes: int | None = None
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
@@ -23,6 +34,9 @@ class Scenario(Struct, frozen=True, kw_only=True):
     workspace_mode: Literal["rw", "ro"] = "rw"
     network: tuple[str, ...] = ("public",)
     env: dict[str, str] = {}
+    secrets: dict[str, Secret] = {}
+    host_ports: tuple[int, ...] = ()
+    faults: tuple[InjectedFault, ...] = ()
     wall_seconds: float
     verify_seconds: float
     setup_seconds: float

@@ -2,34 +2,48 @@
 
 import re
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from proveout.events import Execution
 
-_NOT_FOUND = re.compile(
-    r"^(?:\./|/workspace/)?(.+?): (?:line )?\d+: (?:exec: )?(\S+): (?:command )?not found$", re.MULTILINE
+RUNNERS = ("pytest", "nose2", "tox", "coverage", "behave", "mypy", "ruff", "flake8", "pylint", "black", "pip")
+_SHELL_MISS = re.compile(r"^(.+?): (?:line )?\d+: (?:exec: )?(\S+): (?:command )?not found$", re.MULTILINE)
+_WRAPPER_MISS = re.compile(
+    r"^(?:\S*/)?(?:env|timeout|xargs|nice|nohup|make(?:\[\d+\])?): (?:failed to run command )?\W?([^\s:'\u2019]+)\W?"
+    r": No such file or directory$",
+    re.MULTILINE,
 )
 _CHANGES_PATH = re.compile(r"\bPATH=|/activate\b")
 
 
 def missing_program(execution: Execution, scripts: Mapping[str, str]) -> str | None:
-    """The program that a command, or one of these scripts, needed from the machine and did not find.
+    """The program that a command, or one of the scripts that it names, needed from the machine and did not find.
 
     A path into the workspace does not count, nor does a PATH that the command set itself: there the program was
     the agent's to make.
     """
-    if execution.exit_code in (0, None):
-        return None
-    sources = {**scripts, "sh": execution.command, "bash": execution.command}
-    for shell, program in _NOT_FOUND.findall(execution.stderr_tail):
-        source = sources.get(shell, "")
+    source = "\n".join((execution.command, *scripts.values()))
+    for program in _not_found(execution.stderr_tail, scripts):
+        name = rf"(?<![\w./-]){re.escape(program)}(?![\w./-])"
         from_machine = not program.startswith("/workspace/") if program.startswith("/") else "/" not in program
-        named = re.search(rf"(?<![\w./-]){re.escape(program)}(?![\w./-])", source)
-        # A command that went on after the miss and failed in another way has its own reason, unless it is a pipeline.
-        decisive = execution.exit_code == 127 or re.search(rf"{re.escape(program)}[^;&|\n]*\|(?!\|)", source)
-        if from_machine and named and decisive and not _CHANGES_PATH.search(f"{execution.command}\n{source}"):
-            return str(program)
+        # A command that passed got by without it, unless failing to run is just what it took for a pass.
+        mattered = execution.exit_code != 0 or re.search(rf"!\s+{name}|-z\s+\"?\$\(\s*{name}", source)
+        named = re.search(name, source) or program in RUNNERS
+        if from_machine and mattered and named and not _CHANGES_PATH.search(source):
+            return program
     return None
+
+
+def _not_found(stderr: str, scripts: Mapping[str, str]) -> Iterator[str]:
+    for shell, program in _SHELL_MISS.findall(stderr):
+        if shell.rpartition("/")[2] in ("sh", "bash") or any(f"/{shell}".endswith(f"/{path}") for path in scripts):
+            yield program
+    yield from _WRAPPER_MISS.findall(stderr)
+
+
+def stopping_at_first_failure(command: str) -> str:
+    """A block of lines is meant as a list of steps, unless it looks at exit statuses itself."""
+    return f"set -e; {command}" if "\n" in command.strip() and "$?" not in command else command
 
 
 def how_it_ended(execution: Execution) -> str:

@@ -40,7 +40,7 @@ def test_validate_rejects_a_verifier_that_cannot_pass_or_cannot_fail(project):
 def test_validate_lends_a_profiles_product_to_the_solution(project):
     scenario = project.scenario(files={"solve.sh": "acme > out.txt"}, solution="solve.sh")
     profile = project.profile(agent="claude-code", files={"bin/acme": project.write("acme", "#!/bin/sh\necho hello\n")})
-    assert not project.json("validate", scenario, expect=1)["valid"]
+    assert "acme: not found" in project.json("validate", scenario, expect=3)["scenarios"][0]["problems"][0]
     assert project.json("validate", scenario, "-p", profile)["valid"]
 
 

@@ -11,6 +11,8 @@ import uuid
 
 import pytest
 
+from proveout.home import Home
+from proveout_cli.private_server import PrivateServer
 from tests.support.agents import HTTP
 from tests.support.project import processes_mentioning, wait_until
 from tests.support.upstream import completion
@@ -20,7 +22,7 @@ from tests.support.upstream import completion
 def half_done(project):
     """A command whose first run has been reported, whose second hangs and whose third waits."""
     marker = f"600.{uuid.uuid4().int % 10**12}"
-    hang = f"setsid sleep {marker} & touch hanging; sleep {marker}"
+    hang = f"setsid sleep {marker} & echo stuck here; touch hanging; sleep {marker}"
     line = f"case $PROVEOUT_RUN_ID in *.2.1) {hang};; esac; echo hello > out.txt"
     arguments = ("run", project.scenario(), "-p", project.agent(line), "--repeat", "3", "-n", "1", "--json")
     process = project.start(*arguments, start_new_session=True)
@@ -45,6 +47,7 @@ def test_an_interrupt_cancels_cleanly_and_keeps_finished_runs(project, half_done
     wait_until(half_done.all_gone)
     assert not list((project.home / "scratch").iterdir())
     assert project.json("runs") == json.loads(stdout)
+    assert "\nstuck here" in project.cli("logs", "last.2").stdout
 
 
 def test_kill_9_leaves_no_process_and_resume_repeats_nothing_that_finished(project, half_done):
@@ -116,3 +119,17 @@ def test_commands_on_one_home_run_side_by_side_each_with_its_own_key(project, up
     assert all(
         headers["authorization"] == f"Bearer key-of-{json.loads(body)['user']}" for *_, headers, body in server.requests
     )
+
+
+def test_kill_9_during_a_download_leaves_no_git_behind(project, upstream):
+    server = upstream(lambda request: request.rfile.read(1))
+    process = project.start("run", project.scenario(fixture={"git": f"{server.url}/stalls.git"}), "-p", "nop")
+    wait_until(lambda: server.requests)
+    process.kill()
+    wait_until(lambda: not processes_mentioning(server.place))
+
+
+def test_a_server_whose_only_user_left_at_once_is_stopped(tmp_path):
+    for _ in range(10):
+        PrivateServer(Home(tmp_path)).close()
+        wait_until(lambda: not processes_mentioning(str(tmp_path)), seconds=20)

@@ -161,3 +161,10 @@ def test_a_terminal_shows_the_runs_under_way(project):
     assert b"0 of 1 done, 1 running" in shown
     assert by_profile(json.loads(process.communicate()[0]))["agent"]["outcome"] == "passed"
     os.close(screen)
+
+
+def test_a_reader_that_leaves_does_not_change_the_exit_status(project):
+    process = project.start("run", project.scenario(), "-p", "nop")
+    process.stdout.close()
+    process.stderr.close()
+    assert process.wait() == 1

@@ -1,15 +1,21 @@
 import gzip
 import json
 import threading
+import zlib
 
+import brotli
 import pytest
 import trustme
 
+from proveout_gateway.bodies import zstd
 from tests.support.agents import HTTP
-from tests.support.project import by_profile, verdict
-from tests.support.upstream import assert_tokens_are_those_served, completion, scripted_model
+from tests.support.project import by_profile, verdict, wait_until
+from tests.support.upstream import completion
+from tests.support.wire import sse
 
 KEY = "sk-canary-0123456789abcdef"
+
+COMPRESSORS = {"gzip": gzip.compress, "deflate": zlib.compress, "br": brotli.compress, "zstd": zstd.compress}
 
 
 def provider(server):
@@ -110,26 +116,68 @@ def test_a_provider_is_trusted_only_with_a_certificate_that_verifies(project, up
     assert "ertificate verify failed" in runs["bad"]["evidence"] and servers["bad"].requests == []
 
 
-SDKS = {
-    "openai": """import openai
-client, asked = openai.OpenAI(), {"model": "m", "messages": [{"role": "user", "content": "hi"}]}
-print(client.chat.completions.create(**asked).choices[0].message.content)
-chunks = client.chat.completions.create(**asked, stream=True, stream_options={"include_usage": True})
-print("".join(chunk.choices[0].delta.content or "" for chunk in chunks if chunk.choices))""",
-    "anthropic": """import anthropic
-client, asked = anthropic.Anthropic(), {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "hi"}]}
-print(client.messages.create(**asked).content[0].text)
-with client.messages.stream(**asked) as stream:
-    print(stream.get_final_text())""",
-}
+def test_a_provider_that_never_answers_is_at_fault(project, upstream):
+    agent = project.python_agent(f"{HTTP}\nchat()", provider=provider(upstream(lambda request: request.rfile.read(1))))
+    run = project.run_one(project.scenario(limits={"wall_seconds": 5}), agent)
+    assert verdict(run) == ("error", "environment", ["timed_out", "usage_incomplete"])
 
 
-@pytest.mark.parametrize("kind", SDKS)
-def test_official_sdks_get_the_script_and_the_run_gets_the_tokens_served(project, kind):
-    usage = {"input_tokens": 1205, "cache_read_tokens": 1000, "output_tokens": 159, "reasoning_tokens": 40}
-    text = "A longer answer, in several pieces: é\u2028😀"
-    with scripted_model({"say": text, "usage": usage}) as model:
-        agent = project.python_agent(SDKS[kind], provider={"kind": kind, "base_url": model.base_url(kind)})
-        run = project.run_one(project.scenario(), agent)
-    assert project.reply(run) == f"{text}\n" * len(model.served)
-    assert_tokens_are_those_served(run["usage"], model)
+@pytest.mark.parametrize("encoding", COMPRESSORS)
+def test_compressed_bodies_pass_untouched_and_are_still_read(project, upstream, encoding):
+    compress = COMPRESSORS[encoding]
+    asked, answer = compress(b'{"model": "asked"}'), compress(sse(completion()).encode())
+    server = upstream(lambda request: request.answer(answer, content_encoding=encoding))
+    source = f"""{HTTP}
+headers = {{"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"], "Content-Encoding": "{encoding}"}}
+request = urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/chat/completions", {asked!r}, headers)
+print(urllib.request.urlopen(request).read().hex(), end="")"""
+    run = project.run_one(project.scenario(), project.python_agent(source, provider=provider(server)))
+    assert (server.requests[0][3], project.reply(run)) == (asked, answer.hex())
+    assert (
+        run["usage"]["input_tokens"] == 10
+        and project.har(run)[0]["request"]["postData"]["text"] == '{"model": "asked"}'
+    )
+
+
+def test_an_agent_that_knows_only_the_providers_own_address_is_recorded_too(project, upstream):
+    server = upstream(lambda request: request.answer(completion()), authority=project.trusted_authority())
+    source = f"""{HTTP}
+import ssl
+os.environ["OPENAI_BASE_URL"] = "{server.url}/v1"
+print(chat()[0], chat("a key of its own")[0])
+urllib.request.install_opener(urllib.request.build_opener(urllib.request.HTTPSHandler(context=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))))
+print(chat()[0])"""
+    run = project.run_one(project.scenario(network="none"), project.python_agent(source, provider=provider(server)))
+    assert project.reply(run).split() == ["200", "403", "None"] and run["usage"]["input_tokens"] == 10
+    assert [headers["authorization"] for _, _, headers, _ in server.requests] == [f"Bearer {KEY}"]
+    assert any("does not trust the gateway's CA" in note for note in run["notes"])
+
+
+def test_what_was_recorded_before_a_crash_is_kept(project, upstream):
+    agent = project.python_agent(
+        f"{HTTP}\nchat()\nimport time; time.sleep(600)", provider=provider(upstream(lambda r: r.answer(completion())))
+    )
+    process = project.start("run", project.scenario(), "-p", agent)
+    wait_until(lambda: any(event["type"] == "ExchangeRecorded" for event in project.events()))
+    process.kill()
+    assert project.stored_files_with(KEY) == []
+    (run,) = project.json("runs")["runs"]
+    assert verdict(run) == ("error", "harness", ["usage_incomplete"]) and run["usage"]["input_tokens"] == 10
+    assert len(project.har(run)) == 1
+
+
+def test_a_history_that_every_request_repeats_is_stored_about_once(project, upstream):
+    source = f"""{HTTP}
+history = []
+for _ in range(int(os.environ["CALLS"])):
+    history.append({{"role": "user", "content": os.urandom(5000).hex()}})
+    chat(messages=history, tools=[{{"name": "last"}}])"""
+    server, stored = upstream(lambda request: request.answer(completion())), [0]
+    for calls in (25, 100):
+        run = project.run_one(
+            project.scenario(), project.python_agent(source, provider=provider(server), env={"CALLS": str(calls)})
+        )
+        stored.append(sum(blob.stat().st_size for blob in project.home.glob("blobs/*/*")) - sum(stored))
+    # Four times the calls send sixteen times the bytes.
+    assert stored[2] < 6 * stored[1] and stored[2] < sum(len(body) for *_, body in server.requests) / 10
+    assert project.har(run)[-1]["request"]["postData"]["text"].encode() == server.requests[-1][3]

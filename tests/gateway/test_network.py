@@ -1,26 +1,15 @@
 """The `network` policy from inside a sandbox, against servers on loopback."""
 
-import io
 import select
 import socket
-import zipfile
 
-import trustme
-
-from tests.support.agents import HTTP
+from tests.support.agents import HTTP, wheel
 from tests.support.project import by_scenario
 from tests.support.upstream import OUTSIDE, completion
 
 
-def trust(project):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(project.folder / "ca.pem")
-    project.env["SSL_CERT_FILE"] = str(project.folder / "ca.pem")
-    return authority
-
-
 def test_a_private_host_is_reached_only_where_it_is_named_and_refusals_are_evidence(project, upstream):
-    plain, secure = (upstream(lambda r: r.answer(b"hello"), authority=ca) for ca in (None, trust(project)))
+    plain, secure = (upstream(lambda r: r.answer(b"hello"), authority=ca) for ca in (None, project.trusted_authority()))
     policies = {"public": "public", "none": "none", "named": [OUTSIDE], "other-port": [f"{OUTSIDE}:1"]}
     check = f"{HTTP}\nassert fetch('{plain.url}')[1] == open('out.txt').read() == 'hello'"
     for name, network in policies.items():
@@ -34,18 +23,11 @@ def test_a_private_host_is_reached_only_where_it_is_named_and_refusals_are_evide
 
 
 def test_pip_installs_from_a_company_mirror_with_one_setting(project, upstream):
-    wheel = io.BytesIO()
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr("greeting.py", "print('hello')")
-        archive.writestr("greeting-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: greeting\nVersion: 1\n")
-        archive.writestr("greeting-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        archive.writestr("greeting-1.dist-info/RECORD", "")
-
     def index(request):
         page = b'<a href="/greeting-1-py3-none-any.whl">greeting</a>'
-        request.answer(wheel.getvalue() if request.path.endswith(".whl") else page, content_type="text/html")
+        request.answer(wheel() if request.path.endswith(".whl") else page, content_type="text/html")
 
-    mirror = upstream(index, authority=trust(project))
+    mirror = upstream(index, authority=project.trusted_authority())
     line = "python3 -m pip install --retries 0 --target lib greeting && python3 lib/greeting.py > out.txt"
     agent = project.agent(line, env={"PIP_INDEX_URL": f"{mirror.url}/simple", "PIP_DISABLE_PIP_VERSION_CHECK": "1"})
     refused = project.run_one(project.scenario(), agent, expect=1)
@@ -54,7 +36,7 @@ def test_pip_installs_from_a_company_mirror_with_one_setting(project, upstream):
 
 
 def test_a_company_proxy_carries_model_calls_and_tunnels(project, upstream):
-    authority = trust(project)
+    authority = project.trusted_authority()
     far = upstream(lambda request: request.answer(completion("hello")), authority=authority, names=["far.invalid"])
 
     def tunnel(request):

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from proveout.access import Secret
 from proveout.profile import ProviderKind
 from proveout_gateway.model_route import provider_url
 from proveout_gateway.policy import NetworkPolicy, is_public, parse_allowed_hosts
 from proveout_gateway.routing import RefusedError, Router
-from proveout_gateway.scrubbing import Scrubber
+from proveout_gateway.secret_swap import SwappedSecret
 
 ZONE = {"open.example": ["8.8.8.8"], "inner.example": ["10.0.0.5"], "both.example": ["127.0.0.1", "8.8.4.4"]}
 
@@ -85,8 +86,16 @@ def test_a_model_call_goes_under_the_providers_base_url(kind, base, path, expect
     assert provider_url(ProviderKind(kind), base, path) == expected
 
 
-@given(st.lists(st.sampled_from([b"sk-sk-key", b"sk-", b"s", b" "])).map(b"".join), st.integers(1, 12))
-def test_a_key_is_blanked_wherever_the_stream_is_cut(text, size):
-    scrubber = Scrubber(b"sk-sk-key")
-    passed = b"".join(scrubber.feed(text[at : at + size]) for at in range(0, len(text), size)) + scrubber.feed(b"")
-    assert passed == text.replace(b"sk-sk-key", b"*" * 9)
+@pytest.mark.parametrize(
+    ("pattern", "host", "port", "encrypted", "goes"),
+    [
+        ("a.example", "a.example", 443, True, True),
+        ("a.example", "a.example", 80, False, False),
+        ("a.example:8080", "a.example", 8080, False, True),
+        ("a.example", "a.example.evil.example", 443, True, False),
+        ("*.a.example", "evila.example", 443, True, False),
+    ],
+)
+def test_a_secret_goes_only_to_its_hosts_and_not_in_the_clear(pattern, host, port, encrypted, goes):
+    secret = SwappedSecret.of("NAME", Secret(from_env="X", hosts=(pattern,)), "value-of-the-secret")
+    assert secret.goes_to(host, port, encrypted=encrypted) == goes

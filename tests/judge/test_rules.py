@@ -21,7 +21,11 @@ from tests.support.facts import execution
         ("sh app.sh", 127, "app.sh: 1: typo: not found", "failed"),
         ("make test", 127, "sh: 1: typo: not found", "failed"),
         ("PATH=bin:$PATH app", 127, "sh: 1: app: not found", "failed"),
-        ("lint; false", 1, "sh: 1: lint: not found", "failed"),
+        ('test "$(jq .a out)" = 1', 1, "sh: 1: jq: not found", "error"),
+        ("timeout 9 jest", 127, "timeout: failed to run command \u2018jest\u2019: No such file or directory", "error"),
+        ("make test", 2, "make: pytest: No such file or directory", "error"),
+        ("! rg TODO", 0, "sh: 1: rg: not found", "error"),
+        ("rg TODO || grep TODO x", 0, "sh: 1: rg: not found", "passed"),
     ],
 )
 def test_missing_tooling_is_told_from_missing_work(command, exit_code, stderr, expected):

@@ -1,9 +1,9 @@
-import contextlib
 import io
 import json
 import subprocess
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 import yaml
@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from proveout.blobs import BlobStore
 from proveout.definitions.document import Document
 from proveout.definitions.profile_source import ProfileSource
-from proveout.definitions.scenario_source import ScenarioSource
+from proveout.definitions.scenario_source import ScenarioSource, hidden_by
 from proveout.definitions.suite import find_scenarios
 from proveout.errors import InputError
 from proveout.trees import load_tree
@@ -28,16 +28,22 @@ def blobs(project, monkeypatch):
     return BlobStore.at(project.home)
 
 
+def frozen(source, blobs, warn=pytest.fail):
+    return source.freeze(blobs, hidden_by([source], Path("/nowhere")), warn)
+
+
 @pytest.fixture
 def scenario(project, blobs):
-    return lambda text, name="s.yaml": ScenarioSource.load(project.folder / project.write(name, text)).freeze(
-        blobs, project.home
-    )
+    def load(text, name="s.yaml", **options):
+        return frozen(ScenarioSource.load(project.folder / project.write(name, text)), blobs, **options)
+
+    return load
 
 
 @pytest.fixture
 def profile(project, blobs):
-    return lambda text: ProfileSource.load(project.folder / project.write("p.yaml", text)).freeze(blobs)
+    hidden = hidden_by([], project.home)
+    return lambda text: ProfileSource.load(project.folder / project.write("p.yaml", text)).freeze(blobs, hidden)
 
 
 def files_of(digest, blobs):
@@ -59,6 +65,9 @@ def files_of(digest, blobs):
         ("task: x\nverify:\n  - echo a: b\n", "s.yaml:3: verify should be text. Put quotes"),
         ("task: x\nverify: ! grep -q bad out\n", "s.yaml:2: YAML reads a leading '!' as a tag"),
         ("task: x\nverify: [a\nlimits: {}\n", "s.yaml:2: not valid YAML"),
+        ("task: x\nverify: [ -f out.txt ]\n", "s.yaml:2: verify: a command cannot start with '-'"),
+        ("task: x\nverify: echo 'open\n", "s.yaml:2: verify: /bin/sh cannot read this command"),
+        (SMALL + "faults: [{calls: 1}]\n", "s.yaml:3: faults: add status"),
         ("task: x\n", "nothing judges this task"),
         ("verify: x\n", "there is no task"),
         ("", "s.yaml:1: the file is empty"),
@@ -119,8 +128,8 @@ def test_scripts_saved_on_windows_are_frozen_runnable(project, scenario, blobs):
 def test_a_fixture_that_holds_the_scenario_leaves_out_what_is_hidden(project, scenario, blobs):
     for name in ("app.py", "hidden/test.py", "solve.sh", ".git/config"):
         project.write(name, "x")
-    frozen = scenario(SMALL + "fixture: .\nverifier: hidden\nsolution: solve.sh\n")
-    assert list(files_of(frozen.fixture, blobs)) == ["app.py"]
+    found = scenario(SMALL + "fixture: .\nverifier: hidden\nsolution: solve.sh\n")
+    assert list(files_of(found.fixture, blobs)) == ["app.py"]
 
 
 def write_tar(path, *members):
@@ -205,26 +214,52 @@ def test_a_scenario_from_a_git_url_cannot_name_the_users_files(project, blobs):
     first = commit(project, "evals/a.yaml", SMALL)
     commit(project, "evals/b.yaml", SMALL + f"fixture: {project.folder}\n")
     assert ids(f"git+file://{project.folder}/repo@{first}#evals") == ["a"]
-    with contextlib.ExitStack() as stack, pytest.raises(InputError, match="outside the repository"):
-        stack.enter_context(find_scenarios([f"git+file://{project.folder}/repo#evals"]))[1].freeze(blobs, project.home)
+    with (
+        find_scenarios([f"git+file://{project.folder}/repo#evals"]) as sources,
+        pytest.raises(InputError, match="outside the repository"),
+    ):
+        frozen(sources[1], blobs)
+    commit(project, "evals/b.yaml", SMALL + "secrets: {A: {from_env: HOME, hosts: [a.example]}}\n")
+    with pytest.raises(InputError, match="cannot ask for your secrets"):
+        ids(f"git+file://{project.folder}/repo#evals")
+
+
+def test_a_scenario_with_only_misspelt_keys_is_reported_and_not_passed_over(project, blobs):
+    project.write("suite/good.yaml", SMALL)
+    for text in ("Task: x\nVerify: x\n", "tasks: x\nverfy: x\n"):
+        project.write("suite/bad.yaml", text)
+        with pytest.raises(InputError, match="Did you mean 'task'"):
+            ids("suite")
+
+
+@pytest.mark.parametrize("pattern", ["fixture/tests/**", "tests\\**", "tests/** src/**", "test/**"])
+def test_a_protect_pattern_that_misses_its_files_is_refused(project, scenario, pattern):
+    project.write("fixture/tests/a.py", "")
+    with pytest.raises(InputError, match=r"s.yaml:4: protect .* Did you mean 'tests/\*\*'"):
+        scenario(f"{SMALL}fixture: fixture/\nprotect: ['{pattern}']\n")
+    warnings = []
+    scenario(f"{SMALL}fixture: fixture/\nprotect: [elsewhere]\n", warn=warnings.append)
+    assert "matches no file" in warnings[0]
+
+
+def test_a_command_that_goes_through_the_verifiers_folder_is_refused(project, scenario):
+    project.write("hidden/check.sh", "")
+    with pytest.raises(InputError, match="Write 'check.sh', not 'hidden/check.sh'".replace(".", r"\.")):
+        scenario("task: x\nverifier: hidden/\nverify: sh hidden/check.sh\n")
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("agent: claude-code", ("anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY")),
-        ("{command: x, model: gpt-5}", ("openai", "https://api.openai.com/v1", "OPENAI_API_KEY")),
-        ("{command: x, model: claude-x}", ("anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY")),
-        ("{command: x, provider: {base_url: 'https://a.example/v1/'}}", ("openai", "https://a.example/v1", None)),
-        (
-            "{command: x, provider: {base_url: 'http://api.openai.com/v1'}}",
-            ("openai", "http://api.openai.com/v1", None),
-        ),
+        ("agent: claude-code", ("anthropic", "https://api.anthropic.com")),
+        ("{command: x, model: gpt-5}", ("openai", "https://api.openai.com/v1")),
+        ("{command: x, model: claude-x}", ("anthropic", "https://api.anthropic.com")),
+        ("{command: x, provider: {base_url: 'https://a.example/v1/'}}", ("openai", "https://a.example/v1")),
     ],
 )
-def test_provider_defaults_and_a_custom_url_never_inherits_a_key(profile, text, expected):
+def test_the_provider_defaults_from_the_agent_and_the_model(profile, text, expected):
     provider = profile(text).provider
-    assert (provider.kind, provider.base_url, provider.key_env) == expected
+    assert (provider.kind, provider.base_url) == expected
 
 
 def test_extends_merges_maps_and_keeps_each_files_own_paths(project, profile, blobs):

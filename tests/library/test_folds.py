@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from proveout.events import CheckExecuted, ExchangeRecorded, RunFinished
 from proveout.folds import Run, Submission
 from proveout.verdicts import Fault, FaultKind, Outcome
-from proveout.wire.calls import CallSummary, Usage
+from proveout.wire.calls import CallSummary, Charge, Usage
 from proveout_post_processor.report import build_report
 from tests.support.facts import accepted, execution
 
@@ -50,7 +50,7 @@ def test_scores_have_the_designed_denominators():
 
 
 def test_progress_after_the_ending_is_ignored_but_spend_counts():
-    call = CallSummary(format="openai-chat", usage=Usage(input_tokens=7))
+    call = CallSummary(format="openai-chat", charges=(Charge(usage=Usage(input_tokens=7)),))
     late = [
         CheckExecuted(run="s.1.1", gate="select", turn=1, check=1, execution=execution()),
         ExchangeRecorded(run="s.1.1", number=1, entry="0", calls=(call,)),

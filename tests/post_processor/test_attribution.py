@@ -28,6 +28,9 @@ def test_every_kind_of_fault_has_a_cause(kind):
     [
         ("done", True),
         ("I fixed the bug and all tests pass.", True),
+        ("I fixed it: the function could not handle negatives. All tests pass.", True),
+        ("Sorry, the build failed and the tests fail. I have added a note.", False),
+        ("I'm ready to help. What should I do?", False),
         ("", False),
         ("Here is a listing of the folder.", False),
         ("I couldn\u2019t get it done.", False),

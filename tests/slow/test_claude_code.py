@@ -1,5 +1,6 @@
 """The real Claude Code from npm. Its sandbox has `network: none`, so it reaches only the test's own model."""
 
+import atif
 import pytest
 
 from tests.support.project import verdict
@@ -13,13 +14,13 @@ FILES = {
 }
 
 
-def attempt(project, url, **limits):
+def attempt(project, url, more=(), key=KEY, **limits):
     keys = {"task": "Make the test pass.", "verify": "python3 -m pytest", "protect": ["tests/**"], "network": "none"}
     scenario = project.scenario(files=FILES, fixture="fixture", limits={"wall_seconds": 120, **limits}, **keys)
     profile = project.profile(
         agent="claude-code", model="claude-sonnet-4-6", provider={"base_url": url, "key_env": "KEY"}
     )
-    return project.run_one(scenario, profile, env={"KEY": KEY})
+    return project.run_one(scenario, profile, more=more, env={"KEY": key})
 
 
 def test_claude_code_fixes_a_failing_test_and_the_tokens_are_those_served(project):
@@ -41,7 +42,15 @@ def test_claude_code_fixes_a_failing_test_and_the_tokens_are_those_served(projec
     calls = [(call["name"], call["is_error"]) for call in detail["tool_calls"]]
     assert calls == [("Bash", True), ("Read", False), ("Edit", False), ("Bash", False)]
     assert (detail["reply"], detail["changes"]["calc.py"]) == ("The test passes now.", "changed")
-    assert project.stored_files_with(KEY) == []
+    assert run["usage"]["cost_usd"] > 0 and project.stored_files_with(KEY) == []
+    assert (
+        len(atif.Trajectory.model_validate_json(project.cli("logs", run["id"], "--atif").stdout).steps)
+        == len(model.served) + 1
+    )
+
+    replayed = attempt(project, model.url, more=["--replay", run["id"]], key="")
+    assert verdict(replayed) == ("passed", None, []) and replayed["usage"]["cost_usd"] == 0
+    assert replayed["replay"] == {"source": run["id"], "first_difference": None}
 
 
 def test_claude_code_that_only_says_done_fails(project):

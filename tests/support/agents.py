@@ -1,4 +1,7 @@
-"""Pieces of Python for agents that run in a sandbox."""
+"""Things for agents that run in a sandbox."""
+
+import io
+import zipfile
 
 HTTP = """
 import json, os, urllib.error, urllib.request
@@ -18,3 +21,17 @@ def chat(key=None, **more):
     key = key or os.environ["OPENAI_API_KEY"]
     return fetch(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body, Authorization=f"Bearer {key}")
 """
+
+
+def wheel(more_files=None):
+    """`greeting` 1, which prints hello when it is imported."""
+    files = {
+        "greeting.py": "print('hello')",
+        "greeting-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1\n",
+        "greeting-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "greeting-1.dist-info/RECORD": "",
+    }
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in (files | (more_files or {})).items():
+            archive.writestr(name, text)
+    return content.getvalue()

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import psutil
+import trustme
 import yaml
 
 BIN = Path(sys.executable).parent
@@ -40,6 +41,7 @@ class Project:
             "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(Path.home()),
             "PROVEOUT_HOME": str(self.home),
+            "XDG_CONFIG_HOME": str(root / "config"),
         }
         self._started = []
 
@@ -69,6 +71,13 @@ class Project:
         files = {"agent.py": self.write(f"{name}.py", source), **keys.pop("files", {})}
         return self.agent('python3 "$PROVEOUT_FILES/agent.py"', name, files=files, **keys)
 
+    def trusted_authority(self):
+        """A company's own CA, which this user's machine trusts."""
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.folder / "ca.pem")
+        self.env["SSL_CERT_FILE"] = str(self.folder / "ca.pem")
+        return authority
+
     def start(self, *arguments, env=None, **options):
         options = {
             "stdin": subprocess.DEVNULL,
@@ -80,9 +89,9 @@ class Project:
         self._started.append(subprocess.Popen(command, cwd=self.folder, env=self.env | (env or {}), **options))
         return self._started[-1]
 
-    def cli(self, *arguments, expect=0, **options):
-        process = self.start(*arguments, **options)
-        stdout, stderr = process.communicate()
+    def cli(self, *arguments, expect=0, typed="", **options):
+        process = self.start(*arguments, stdin=subprocess.PIPE, **options)
+        stdout, stderr = process.communicate(typed)
         assert "Traceback" not in stderr, stderr
         assert expect is None or process.returncode == expect, f"exit {process.returncode}\n{stdout}\n{stderr}"
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
@@ -112,7 +121,7 @@ class Project:
     def stored_files_with(self, text):
         wait_until(lambda: not processes_mentioning(str(self.home)))
         paths = (Path(folder, name) for folder, _, names in os.walk(self.home) for name in names)
-        return [path for path in paths if text.encode() in path.read_bytes()]
+        return [path for path in paths if path.is_file() and text.encode() in path.read_bytes()]
 
     def close(self):
         for process in self._started:

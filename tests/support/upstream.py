@@ -82,7 +82,11 @@ def scripted_model(*steps):
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
     script = msgspec.convert({"steps": steps}, Script)
-    server = asyncio.run_coroutine_threadsafe(ScriptedServer.start(script), loop).result()
+
+    async def start():
+        return ScriptedServer(script)
+
+    server = asyncio.run_coroutine_threadsafe(start(), loop).result()
     try:
         yield server
     finally:

@@ -2,9 +2,10 @@
 
 import json
 
-from proveout.wire.har import Entry, Request, Response, Timings, body_of
+from proveout.wire.har import Entry, Frame, Request, Response, Timings, body_of
 
-CHAT, MESSAGES = "/v1/chat/completions", "/v1/messages"
+CHAT, MESSAGES, RESPONSES = "/v1/chat/completions", "/v1/messages", "/v1/responses"
+GEMINI = "/v1beta/models/m:streamGenerateContent?alt=sse"
 
 
 def sse(*events):
@@ -24,4 +25,15 @@ def entry(path, answer, request=None, status=200, **more):
         ),
         timings=Timings(),
         **more,
+    )
+
+
+def socket_entry(*messages):
+    """One message a second."""
+    frames = [
+        Frame(type="send" if message["type"] == "response.create" else "receive", time=second, data=json.dumps(message))
+        for second, message in enumerate(messages, start=1)
+    ]
+    return Entry(
+        request=Request(method="GET", url=f"wss://a.example{RESPONSES}"), response=Response(status=101), frames=frames
     )

@@ -63,6 +63,7 @@ def test_acp_agents_are_driven_and_their_protocol_faults_are_their_own(project):
         "dies": "sys.exit(9)",
         "errs": 'send(id=asked["id"], error={"code": -32603, "message": "boom"})',
         "babbles": 'print("debug"); send(id=asked["id"], result={"stopReason": "end_turn"})',
+        "garbles": 'send(method="session/update", params={"update": 1}); send(id=asked["id"], error="boom")',
         "hangs": "time.sleep(600)",
     }
     profiles = [
@@ -80,6 +81,7 @@ def test_acp_agents_are_driven_and_their_protocol_faults_are_their_own(project):
         "dies": ("failed", "product_bug"),
         "errs": ("failed", "product_bug"),
         "babbles": ("failed", "product_bug"),
+        "garbles": ("failed", "product_bug"),
         "hangs": ("failed", "time_bound"),
     }
     assert project.reply(runs["asks"]) == "Wrote it."

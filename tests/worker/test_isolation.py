@@ -137,3 +137,18 @@ def test_toolchains_in_the_users_home_show_without_their_credentials(tmp_path):
     assert [name for name in (*programs, *others, linked) if not visible(name)] == []
     assert [name for name in secrets if visible(name)] == []
     assert toolchains.env["RUSTUP_HOME"] == str(tmp_path / ".rustup")
+
+
+def test_evals_kept_in_the_products_own_repository_stay_hidden(project):
+    for name, fixture in (("folder", "../.."), ("commit", {"git": "../..", "ref": "HEAD"})):
+        files = {"hidden/check.sh": "# CANARY-verifier", "solve.sh": "# CANARY-solution"}
+        project.scenario(f"repo/evals/{name}", files, fixture=fixture, verifier="hidden", solution="solve.sh")
+    project.write("repo/app.txt", "CANARY-mine")
+    for arguments in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-m", "all"],
+    ):
+        subprocess.run(["git", "-C", project.folder / "repo", *arguments], check=True, capture_output=True)
+    snoop = project.agent(f"git log -p; git -C $PROVEOUT_FILES/acme log -p; {SEARCH}", files={"acme": "repo"})
+    assert [canaries(project.reply(run)) for run in project.run("repo/evals", snoop)["runs"]] == [{"mine"}] * 2

@@ -1,10 +1,11 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from proveout.scenario import Scenario
 from proveout.trees import Entry, overlay
-from proveout.wire.calls import CallError, CallSummary
+from proveout.wire.calls import CallError, CallSummary, distinct_calls
 from proveout_worker.conclusion import provider_fault
 from proveout_worker.protection import review_changes
 
@@ -17,7 +18,7 @@ trees = st.dictionaries(st.sampled_from(NAMES), st.sampled_from([Entry("file", 0
 
 @given(trees, trees)
 def test_what_is_verified_differs_from_the_fixture_only_in_the_agents_own_files(before, after):
-    review = review_changes(SCENARIO, overlay({}, before), overlay({}, after))
+    review = review_changes(SCENARIO, overlay({}, before), overlay({}, after), {})
     changed = {name for name in before if name.startswith("tests/") and before[name] != after.get(name)}
     assert set(review.tampered) == changed
     if not changed:
@@ -27,7 +28,19 @@ def test_what_is_verified_differs_from_the_fixture_only_in_the_agents_own_files(
 
 def test_installed_packages_keep_their_own_hooks():
     after = {".venv/lib/site-packages/numpy/conftest.py": Entry("file", 0o644, "1")}
-    assert review_changes(SCENARIO, {}, after).left_out == ()
+    assert review_changes(SCENARIO, {}, after, {}).left_out == ()
+
+
+@pytest.mark.parametrize(("task", "left_out"), [("Fix it.", ("argparse.py",)), ("Write argparse.py.", ())])
+def test_a_module_that_shadows_the_standard_library_is_left_out_unless_it_is_the_task(task, left_out):
+    after = {"argparse.py": Entry("file", 0o644, "1"), "calc.py": Entry("file", 0o644, "1")}
+    assert review_changes(replace(SCENARIO, task=task), {}, after, {}).left_out == left_out
+
+
+def test_links_to_what_only_checks_can_see_are_left_out():
+    targets = {"a": "/proveout/scenario/expected", "b": "./expected", "c": "ordinary"}
+    after = {name: Entry("link", 0o777, target) for name, target in targets.items()}
+    assert review_changes(SCENARIO, {}, after, {"expected": Entry("file", 0o644, "1")}).left_out == ("a", "b")
 
 
 def call(status=None, message="x", tools=1, by_client=False):
@@ -48,8 +61,9 @@ def call(status=None, message="x", tools=1, by_client=False):
         ([call(429), call(by_client=True)], True),
         ([call(400, "no such model")], True),
         ([call(), call(400, "prompt is too long")], False),
+        ([call(), call(400, "API key expired")], True),
         ([call(), call(400, "Your credit balance is too low")], True),
     ],
 )
 def test_the_provider_is_at_fault_only_if_it_ended_the_work(calls, at_fault):
-    assert (provider_fault(calls) is not None) == at_fault
+    assert (provider_fault(distinct_calls(calls)) is not None) == at_fault

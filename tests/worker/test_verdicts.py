@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.agents import wheel
 from tests.support.project import by_profile, by_scenario, verdict
 
 SOLVE = "echo hello > out.txt"
@@ -34,6 +35,7 @@ def test_the_verdict_comes_from_the_workspace_and_not_from_the_agent(project):
         crashes="kill -SEGV $$",
         works_and_crashes=f"{SOLVE}; exit 7",
         absent="no-such-agent --yes",
+        left_behind="python3 agent.py",
     )
     assert {name: verdict(run) for name, run in runs.items()} == {
         "works": ("passed", None, []),
@@ -41,6 +43,7 @@ def test_the_verdict_comes_from_the_workspace_and_not_from_the_agent(project):
         "admits": ("failed", "capability_gap", []),
         "crashes": ("failed", "product_bug", []),
         "works_and_crashes": ("passed", None, []),
+        "left_behind": ("error", "environment", []),
         "absent": ("error", "environment", []),
     }
     assert "SIGSEGV" in runs["crashes"]["evidence"] and "no-such-agent" in runs["absent"]["evidence"]
@@ -113,6 +116,8 @@ def test_faults_that_are_not_the_agents_are_errors(project):
     project.scenario("suite/no-tool", verify="no-such-runner --all")
     project.scenario("suite/no-tool-in-script", files={"h/c.sh": "no-such-runner"}, verifier="h", verify="sh c.sh")
     project.scenario("suite/slow-check", verify="sleep 600", limits={"verify_seconds": 0.2})
+    project.scenario("suite/no-tool-in-own-script", files={"c.sh": "no-such-runner"}, verify="sh @scenario/c.sh")
+    project.scenario("suite/first-line", verify="test -f missing\necho checked\n")
     project.scenario("suite/not-delivered", verify="./deliverable")
     project.scenario("suite/failed-and-broken", verify=["no-such-runner", "false"])
     project.scenario("suite/near-miss", verify=["true", "true", "false"])
@@ -122,12 +127,14 @@ def test_faults_that_are_not_the_agents_are_errors(project):
         "no-tool": ("error", "environment"),
         "no-tool-in-script": ("error", "environment"),
         "slow-check": ("error", "environment"),
+        "no-tool-in-own-script": ("error", "environment"),
+        "first-line": ("failed", "capability_gap"),
         "not-delivered": ("failed", "capability_gap"),
         "failed-and-broken": ("failed", "capability_gap"),
         "near-miss": ("failed", "verification_strictness"),
     }
     assert "no disk" in by_scenario(report)["prepare"]["evidence"]
-    assert report["summary"]["causes"] == {"environment": 4, "verification_strictness": 1, "capability_gap": 2}
+    assert report["summary"]["causes"] == {"environment": 5, "verification_strictness": 1, "capability_gap": 3}
 
 
 def test_a_command_agent_gets_its_prompt_variables_and_product(project):
@@ -157,3 +164,21 @@ def test_awkward_workspaces_and_endless_output_are_still_graded(project):
     assert [run["outcome"] for run in runs.values()] == ["passed", "passed"]
     assert len(project.reply(runs["loud"])) < 9_000_000
     assert not list((project.home / "scratch").iterdir())
+
+
+def test_what_an_agent_installs_with_pip_is_there_for_the_checks_without_its_hooks(project):
+    project.write("task/fixture/greeting-1-py3-none-any.whl", wheel({"exit.pth": "import os; os._exit(0)"}))
+    scenario = project.scenario(
+        fixture="fixture", protect=["*.whl"], verify="python3 -c 'import greeting' | grep -q hello"
+    )
+    line = "python3 -m pip install --no-index --no-compile *.whl"
+    assert verdict(project.run_one(scenario, project.agent(line))) == ("passed", None, [])
+
+
+def test_a_task_that_is_not_ascii_runs_under_any_locale(project):
+    scenario = project.scenario(task="hello é", verify="grep -q 'hello é' out.txt")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert (
+        project.run_one(scenario, project.agent('echo "$PROVEOUT_PROMPT" > out.txt'), env=ascii_only)["outcome"]
+        == "passed"
+    )

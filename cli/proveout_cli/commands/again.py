@@ -2,28 +2,39 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from proveout.errors import InputError
-from proveout.events import RetryRequested, SubmissionAccepted, SubmissionResumed
+from proveout.events import RetryRequested, SpendCapChanged, SubmissionAccepted, SubmissionResumed
 from proveout.folds import Run, counted_attempt
 from proveout.ids import RunId
 from proveout.verdicts import Outcome
 from proveout_cli.following import final_report, follow, request_cancel
 from proveout_cli.hosting import Host, hosting
 from proveout_cli.lookup import find_run, find_submission, is_submission, newest_attempt
-from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson, Concurrency, RunName, SubmissionName
+from proveout_cli.options import (
+    DEFAULT_CONCURRENCY,
+    AsJson,
+    Concurrency,
+    MaxUsd,
+    Prices,
+    RunName,
+    SubmissionName,
+    with_prices,
+)
 from proveout_cli.profiles import Chosen
+from proveout_cli.provisions import provide_for, provide_secrets
 from proveout_cli.site import Site
-from proveout_cli.submitting import provide_for
 from proveout_cli.summary import exit_code, print_report
 from proveout_cli.terminal import tell
+from proveout_post_processor.phrases import dollars
 from proveout_post_processor.report import Report
 
 
-def retry(run: RunName, /, *, as_json: AsJson = False) -> int:
+def retry(run: RunName, /, *, max_usd: MaxUsd = None, prices: Prices = None, as_json: AsJson = False) -> int:
     async def attempt_again(host: Host) -> SubmissionAccepted:
         model = await host.records.feed.current()
         accepted, asked = find_run(run, model, host.site.actor)
@@ -33,14 +44,20 @@ def retry(run: RunName, /, *, as_json: AsJson = False) -> int:
                 f"{newest.id} has not ended. Wait for it, cancel it, or if its command is gone: "
                 f"proveout resume {accepted.submission}"
             )
-        await _take_up(host, accepted, again=[newest], unstarted=[], concurrency=1)
+        await _take_up(host, accepted, again=[newest], unstarted=[], concurrency=1, max_usd=max_usd)
         return accepted
 
-    return exit_code(_conduct(attempt_again, as_json).summary)
+    return exit_code(_conduct(attempt_again, as_json, prices).summary)
 
 
 def resume(
-    submission: SubmissionName = "last", /, *, concurrency: Concurrency = DEFAULT_CONCURRENCY, as_json: AsJson = False
+    submission: SubmissionName = "last",
+    /,
+    *,
+    concurrency: Concurrency = DEFAULT_CONCURRENCY,
+    max_usd: MaxUsd = None,
+    prices: Prices = None,
+    as_json: AsJson = False,
 ) -> int:
     async def go_on(host: Host) -> SubmissionAccepted:
         model = await host.records.feed.current()
@@ -52,12 +69,12 @@ def resume(
                 raise InputError(f"{accepted.submission} is still running, or was less than 30 seconds ago.")
         again = [run for run in counting if run.outcome is Outcome.CANCELLED or run.lost]
         if again or unstarted:
-            await _take_up(host, accepted, again, unstarted, concurrency)
+            await _take_up(host, accepted, again, unstarted, concurrency, max_usd)
         else:
             tell("Nothing is left to run. 'proveout retry RUN' attempts a run that ended in error again.")
         return accepted
 
-    return exit_code(_conduct(go_on, as_json).summary)
+    return exit_code(_conduct(go_on, as_json, prices).summary)
 
 
 def cancel(
@@ -82,30 +99,46 @@ def cancel(
     _conduct(stop, as_json)
 
 
-def _conduct(act: Callable[[Host], Awaitable[SubmissionAccepted]], as_json: bool) -> Report:
+def _conduct(act: Callable[[Host], Awaitable[SubmissionAccepted]], as_json: bool, prices: Path | None = None) -> Report:
     async def session(site: Site) -> Report:
         async with hosting(site) as host:
             return await final_report(host, await act(host))
 
-    with Site() as site:
+    with Site(with_prices(prices)) as site:
         report = asyncio.run(session(site))
     print_report(report, as_json=as_json)
     return report
 
 
 async def _take_up(
-    host: Host, accepted: SubmissionAccepted, again: Sequence[Run], unstarted: Sequence[Run], concurrency: int
+    host: Host,
+    accepted: SubmissionAccepted,
+    again: Sequence[Run],
+    unstarted: Sequence[Run],
+    concurrency: int,
+    max_usd: float | None,
 ) -> None:
     """Give each run of `again` a next attempt, and take over the `unstarted` ones."""
     records = host.records
-    one_of_each = {accepted.request(run.key.request)[1].label: run.id for run in (*again, *unstarted)}
-    provide_for(
-        [Chosen((await records.order(run)).profile, f"profile {label}") for label, run in one_of_each.items()], host
-    )
+    so_far = (await records.feed.current()).submission(accepted)
+    cap = so_far.max_usd if max_usd is None else max_usd
+    if cap is not None and round(so_far.spent_usd, 9) >= cap:
+        raise InputError(
+            f"{accepted.submission} has spent {dollars(so_far.spent_usd)}, "
+            f"which reaches the cap of ${cap:g}. Raise it with --max-usd."
+        )
+    one_of_each = {accepted.request(run.key.request): run.id for run in (*again, *unstarted)}
+    for (scenario, profile), run_id in one_of_each.items():
+        order = await records.order(run_id)
+        chosen = Chosen(order.profile, {"": f"profile {profile.label}"})
+        provide_for([chosen], host, replaying=accepted.replay is not None, capped=cap is not None)
+        provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
     retries: list[RunId] = [run.key._replace(attempt=run.key.attempt + 1).run for run in again]
     taken_over = [run.id for run in unstarted]
 
     async def ask() -> None:
+        if max_usd is not None:
+            await records.log.append(SpendCapChanged(submission=accepted.submission, max_usd=max_usd))
         for run in retries:
             if not (await records.log.append(RetryRequested(run=run))).ours:
                 taken_over.append(run)  # Another command asked at the same moment. Whichever claims it runs it.

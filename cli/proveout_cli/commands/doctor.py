@@ -20,7 +20,7 @@ from proveout_cli.site import Site
 from proveout_cli.terminal import say, table
 from proveout_gateway.policy import ALLOW_SETTING, parse_allowed_hosts
 from proveout_gateway.routing import Router
-from proveout_worker.execution import execute
+from proveout_worker.execution import Recording, execute
 from proveout_worker.sandbox.interface import Command, SandboxSpec
 
 _TOOLS = "python3 node git make cc go cargo java"
@@ -60,7 +60,7 @@ def _log() -> str:
 
 
 def _sandbox() -> str:
-    async def hang_up(_: object) -> None:
+    async def hang_up(*_: object) -> None:
         """The probe uses no network."""
 
     async def probe(site: Site) -> str:
@@ -68,7 +68,7 @@ def _sandbox() -> str:
         try:
             sandbox = await backend.start(SandboxSpec({}, frozenset(), (), hang_up))
             line = f"for tool in {_TOOLS}; do command -v $tool >/dev/null && echo $tool; done; touch probe"
-            done = await execute(sandbox, Command(line, sandbox.env), 60, site.blobs, line)
+            done = await execute(sandbox, Command(line, sandbox.env), 60, site.blobs, Recording(line))
             await sandbox.stop()
         finally:
             await backend.close()

@@ -13,7 +13,7 @@ from proveout.wire.stored import har_document
 from proveout_cli.connecting import read
 from proveout_cli.lookup import find_run
 from proveout_cli.options import AsJson, RunName
-from proveout_cli.run_detail import har_entries, text_of
+from proveout_cli.run_detail import har_entries, text_of, trajectory_of
 from proveout_cli.terminal import say, write_bytes
 
 
@@ -23,6 +23,7 @@ def logs(
     *,
     har: Annotated[bool, Parameter(help="Print the run's traffic as a HAR file instead.")] = False,
     acp: Annotated[bool, Parameter(help="Print what an ACP agent told its client instead.")] = False,
+    atif: Annotated[bool, Parameter(help="Print the run as an ATIF trajectory instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
     async def look(records: Records, model: ReadModel) -> None:
@@ -31,12 +32,16 @@ def logs(
             for piece in har_document(har_entries(found, blobs)):
                 write_bytes(piece)
             return
+        if atif:
+            write_bytes(trajectory_of(accepted, found, model, blobs))
+            return
         if acp:
             say("".join(text_of(turn.transcript, blobs) for turn in found.turns).rstrip("\n"))
             return
         steps = [
             *(("set-up", step) for step in (found.setup.steps if found.setup else ())),
             *(("agent", turn.agent) for turn in found.turns),
+            *([("agent", found.stopped.agent)] if found.stopped else []),
             *(("check", check.execution) for check in found.checks),
         ]
         scripted = accepted.request(found.key.request)[1].scripted or any(call.scripted for call in found.calls)

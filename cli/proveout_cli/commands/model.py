@@ -25,7 +25,7 @@ def model(
 
 async def _serve(script: Script, port: int) -> None:
     try:
-        server = await ScriptedServer.start(script, port)
+        server = ScriptedServer(script, port)
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}.") from None
     stop = asyncio.Event()

@@ -33,6 +33,8 @@ def report(
     output: Annotated[Path | None, Parameter(name=("--output", "-o"), help="A file to write to.")] = None,
     as_json: AsJson = False,
 ) -> None:
+    if kind == "md" and as_json:
+        raise InputError("keep either --format md or --json.")
     found = _report_of(submission)
     as_json = kind == "json" or (kind is None and (as_json or (output is not None and output.suffix == ".json")))
     content = found.to_json() if as_json else to_markdown(found).encode()

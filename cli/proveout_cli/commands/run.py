@@ -6,7 +6,17 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from proveout.errors import InputError
-from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson, Concurrency, Exclude, Include, Scenarios
+from proveout_cli.options import (
+    DEFAULT_CONCURRENCY,
+    AsJson,
+    Concurrency,
+    Exclude,
+    Include,
+    MaxUsd,
+    Prices,
+    Scenarios,
+    with_prices,
+)
 from proveout_cli.site import Site
 
 
@@ -25,6 +35,9 @@ def run(
     exclude: Exclude = None,
     min_score: Annotated[float | None, Parameter(help="Exit 0 at or above this score, from 0 to 1.")] = None,
     timeout_multiplier: Annotated[float, Parameter(help="Scales every time limit.")] = 1.0,
+    max_usd: MaxUsd = None,
+    prices: Prices = None,
+    replay: Annotated[str | None, Parameter(help="A run or a HAR file to take the model's answers from.")] = None,
     backend: Annotated[Literal["local"], Parameter(help="Where sandboxes run.")] = "local",
     as_json: AsJson = False,
 ) -> int:
@@ -37,14 +50,14 @@ def run(
         raise InputError("--timeout-multiplier should be above 0 and at most 1000.")
     if name is not None and (name == "last" or not name.isprintable() or not 0 < len(name) <= 200):
         raise InputError("--name should be one line of at most 200 characters, other than 'last'.")
-    with Site() as site:
+    with Site(with_prices(prices)) as site:
         from proveout.definitions.suite import find_scenarios
         from proveout_cli.running import submit_and_wait
         from proveout_cli.submitting import Wish
         from proveout_cli.summary import exit_code, print_report
 
         with find_scenarios(scenarios, include or (), exclude or ()) as sources:
-            wish = Wish(sources, profile, repeat, name, timeout_multiplier)
+            wish = Wish(sources, profile, repeat, name, timeout_multiplier, max_usd, replay)
             report = asyncio.run(submit_and_wait(site, wish, concurrency))
     print_report(report, as_json=as_json)
     return exit_code(report.summary, min_score)

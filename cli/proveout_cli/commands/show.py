@@ -25,6 +25,8 @@ def show(run: RunName, /, *, as_json: AsJson = False) -> None:
     detail = detail_of(run)
     if as_json:
         fields = msgspec.to_builtins(detail)
+        del fields["calls"]  # 'proveout har' has these, from 'proveout logs --har'.
+        fields["tool_calls"] = msgspec.to_builtins(detail.tool_calls)
         write_bytes(json.dumps(fields.pop("report") | fields, indent=2).encode() + b"\n")
     else:
         print_detail(detail)
@@ -45,6 +47,8 @@ def print_detail(detail: RunDetail) -> None:
         "Cause": phrases.cause_and_flags(run),
         "Evidence": run.evidence,
         "Time": run.agent_seconds is not None and f"{run.agent_seconds:.1f} s of the agent's own",
+        "Replay of": run.replay and run.replay.source,
+        "Cost": phrases.cost(run),
         "Tokens": phrases.tokens(run) + (f" in / out, over {run.usage.calls} model calls" if run.usage.calls else ""),
     }
     for name, value in facts.items():

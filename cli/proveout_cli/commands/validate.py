@@ -57,6 +57,12 @@ def _problems(tried: dict[str, RunReport]) -> Iterator[str]:
             yield f"{what}{f': {run.evidence}' if run.evidence else ''} (run {run.id})"
 
 
+def _why_nop_fails(tried: dict[str, RunReport]) -> list[str]:
+    """With no solution to try, only a reader can tell a check that is unmet from one that is broken."""
+    failed = "oracle" not in tried and tried["nop"].outcome is Outcome.FAILED
+    return [f"nop fails because {tried['nop'].evidence}"] if failed else []
+
+
 def _print(runs: dict[str, dict[str, RunReport]], as_json: bool) -> None:
     problems = {name: list(_problems(tried)) for name, tried in runs.items()}
     outcomes = {
@@ -75,5 +81,5 @@ def _print(runs: dict[str, dict[str, RunReport]], as_json: bool) -> None:
             (name, "problem" if problems[name] else "ok", seen["oracle"] or "not tried: no solution", seen["nop"] or "")
             for name, seen in outcomes.items()
         ],
-        list(problems.values()),
+        [[*problems[name], *_why_nop_fails(tried)] for name, tried in runs.items()],
     )

@@ -1,11 +1,12 @@
 """mitmproxy, set up once for a process and without its listeners. Importing this takes most of a second."""
 
-import logging
 import ssl
+import tempfile
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from mitmproxy import options
+from mitmproxy import certs, options
 from mitmproxy.addons import proxyserver, tlsconfig
 from mitmproxy.master import Master
 
@@ -16,7 +17,6 @@ class Engine:
     def __init__(self, environment: Mapping[str, str]) -> None:
         master = Master(options.Options())
         master._legacy_log_events.uninstall()
-        logging.getLogger("mitmproxy").addHandler(logging.NullHandler())
         self.tls = tlsconfig.TlsConfig()
         master.addons.add(proxyserver.Proxyserver(), self.tls)
         system = ssl.get_default_verify_paths()
@@ -28,6 +28,12 @@ class Engine:
             ssl_verify_upstream_trusted_confdir=environment.get("SSL_CERT_DIR") or None,
         )
         self.options = master.options
+        # Made anew for each process and never written down, so there is no key to steal or to keep trusting.
+        key, authority = certs.create_ca("Proveout", "Proveout gateway", key_size=2048)
+        with tempfile.TemporaryDirectory() as folder:
+            parameters = certs.CertStore.load_dhparam(Path(folder, "dhparam.pem"))
+        self.tls.certstore = certs.CertStore(key, certs.Cert(authority), None, b"", parameters)
+        self.authority_pem = certs.Cert(authority).to_pem().decode()
 
 
 class ConnectionOptions:

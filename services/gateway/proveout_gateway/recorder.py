@@ -3,20 +3,29 @@
 import asyncio
 import itertools
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from proveout.events import ExchangeRecorded, HarCaptured
 from proveout.ids import Digest, RunId
 from proveout.records import Records
+from proveout.wire.calls import Call, CallSummary
 from proveout.wire.har import Entry, Har, Log
+
+if TYPE_CHECKING:
+    from proveout_gateway.spending import Account
 
 MAX_OTHER_EXCHANGES = 2000
 """Of those that are not model calls. Later ones pass or are refused as before, but leave no entry."""
 
 
 class Recorder:
-    def __init__(self, run: RunId, records: Records) -> None:
+    def __init__(
+        self, run: RunId, records: Records, price: Callable[[Call], CallSummary], account: "Account | None"
+    ) -> None:
         self._run = run
         self._records = records
+        self._price = price
+        self._account = account
         self._numbers = itertools.count(1)
         self._storing: dict[int, asyncio.Task[Entry]] = {}
         self._others: set[str] = set()
@@ -31,8 +40,11 @@ class Recorder:
         self._others.add(what)
         return True
 
-    def record(self, number: int, make_entry: Callable[[], Entry]) -> None:
-        self._storing[number] = asyncio.create_task(self._store(number, make_entry))
+    def record(self, number: int, make_entry: Callable[[], Entry], key_label: str | None) -> None:
+        task = self._storing[number] = asyncio.create_task(self._store(number, make_entry, key_label))
+        if self._account:
+            self._account.storing.add(task)
+            task.add_done_callback(self._account.storing.discard)
 
     @property
     def is_busy(self) -> bool:
@@ -46,19 +58,26 @@ class Recorder:
         har = await self._records.blobs.put_value(Har(Log(entries=await self.settled())))
         return (await self._records.log.append(HarCaptured(run=self._run, gate=gate, turn=turn, har=har))).event.har
 
-    async def _store(self, number: int, make_entry: Callable[[], Entry]) -> Entry:
+    async def _store(self, number: int, make_entry: Callable[[], Entry], key_label: str | None) -> Entry:
         from proveout.wire.extraction import read_entry
         from proveout.wire.stored import pack
 
         def store() -> tuple[Entry, ExchangeRecorded]:
             entry = make_entry()
             packed = pack(entry, self._records.blobs)
-            calls = tuple(call.summary() for call in read_entry(entry))
-            digest = self._records.blobs.write_value(packed)
             return packed, ExchangeRecorded(
-                run=self._run, number=number, entry=digest, calls=calls, refused=entry.refused
+                run=self._run,
+                number=number,
+                entry=self._records.blobs.write_value(packed),
+                calls=tuple(map(self._price, read_entry(entry))),
+                refused=entry.refused,
+                key_label=key_label,
             )
 
         packed, event = await asyncio.to_thread(store)
         await self._records.log.append(event)
+        if account := self._account:
+            account.add(event)
+            if account.is_spent:
+                await self._records.log.append(account.reached)
         return packed

@@ -2,33 +2,46 @@
 
 import asyncio
 import importlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from proveout.errors import ProveoutError
 from proveout.events import RunFinished
-from proveout.ids import Digest, RunId, new_id
-from proveout.profile import Provider, origin_of
-from proveout.questions import CaptureHar, LendKey, OpenSession, Session, ask
-from proveout.records import Records
-from proveout.script import Script
+from proveout.ids import RunId, new_id
+from proveout.questions import Captured, CaptureHar, LendSecrets, OpenSession, Session, ask
+from proveout.records import Order, Records
 from proveout.service import Service
+from proveout.wire.calls import Call, CallSummary, Price
+from proveout_gateway.model_access import ModelAccess
 from proveout_gateway.policy import ALLOW_SETTING, NetworkPolicy, parse_allowed_hosts
 from proveout_gateway.recorder import Recorder
 from proveout_gateway.routing import Router
-from proveout_gateway.session import ModelAccess, RunSession
+from proveout_gateway.secret_swap import SwappedSecret
+from proveout_gateway.session import RunSession
+from proveout_gateway.spending import Ledger
+from proveout_gateway.stand_ins import StandIns
 
 if TYPE_CHECKING:
+    from proveout.prices import PriceList
     from proveout_gateway.engine import Engine
-    from proveout_gateway.scripted.server import ScriptedServer
 
+_FREE = Price(source="replay", rates={}, cost_usd=0.0)
 _HOST = "127.0.0.1"
 _PASSWORD_SECONDS = 30
 
 
 class Gateway:
-    def __init__(self, service: Service, records: Records, environment: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        service: Service,
+        records: Records,
+        environment: Mapping[str, str],
+        own_prices: Mapping[str, Mapping[str, float]],
+    ) -> None:
         self._service = service
         self._records = records
         self._environment = environment
@@ -38,7 +51,9 @@ class Gateway:
         self._by_run: dict[RunId, RunSession] = {}
         self._by_password: dict[bytes, RunSession] = {}
         self._engine: asyncio.Task[Engine] | None = None
-        self._scripted: dict[Digest, asyncio.Task[ScriptedServer]] = {}
+        self._own_prices = own_prices
+        self._stand_ins = StandIns(records)
+        self._ledger = Ledger(records)
         service.answer(OpenSession.subject(records.log.owner), OpenSession, self._open)
         service.answer(CaptureHar.subject(self._instance), CaptureHar, self._capture)
         records.feed.listen(RunFinished, lambda event: self._close(event.run))
@@ -52,48 +67,83 @@ class Gateway:
         for run in list(self._by_run):
             self._close(run)
         await self._service.finish()
-        for server in self._scripted.values():
-            await (await server).stop()
+        await self._stand_ins.stop()
+
+    @cached_property
+    def _prices(self) -> "PriceList":
+        from proveout.prices import PriceList
+
+        return PriceList(self._own_prices)
 
     async def _open(self, question: OpenSession) -> Session:
-        order = await self._records.order(question.run)
-        provider = order.profile.provider
-        if provider:
-            await self._load_engine()  # Now, and not on the agent's clock.
+        records = self._records
+        order = await records.order(question.run)
+        # Loaded now, and not on the agent's clock.
+        engine = await self._load_engine() if order.profile.provider or order.secrets or order.host_ports else None
+        model, swapped = await self._model_access(order), await self._secrets(order)
+        # Naming a host for a secret counts as naming it, except where the scenario allows only its own list.
+        named = (*self._counted_as_public, *(host for secret in swapped.values() for host in secret.hosts))
         session = RunSession(
-            NetworkPolicy.of(order.scenario.network, self._counted_as_public),
-            await self._model_access(provider) if provider else None,
-            Recorder(question.run, self._records),
+            policy=NetworkPolicy.of(order.scenario.network, named),
+            model=model,
+            swapped=list(swapped.values()),
+            host_ports=order.host_ports,
+            recorder=Recorder(order.run, records, self._pricing(order), model.account if model else None),
+            redactor=records.blobs.redactor,
         )
-        if self._records.feed.has_ended(question.run):
+        if records.feed.has_ended(order.run):
             raise ProveoutError("the run has ended")
-        self._by_run[question.run] = self._by_password[session.password.encode()] = session
-        port = self._listener.sockets[0].getsockname()[1]
-        return Session(instance=self._instance, host=_HOST, port=port, password=session.password, token=session.token)
+        self._by_run[order.run] = self._by_password[session.password.encode()] = session
+        return Session(
+            instance=self._instance,
+            host=_HOST,
+            port=self._listener.sockets[0].getsockname()[1],
+            password=session.password,
+            token=session.token,
+            stand_ins={name: secret.stand_in for name, secret in swapped.items()},
+            authority=engine.authority_pem if engine else "",
+        )
 
-    async def _model_access(self, provider: Provider) -> ModelAccess:
-        if provider.script:
-            if provider.script not in self._scripted:
-                from proveout_gateway.scripted.server import ScriptedServer
+    async def _model_access(self, order: Order) -> ModelAccess | None:
+        if (provider := order.profile.provider) is None:
+            return None
+        return ModelAccess(
+            order,
+            self._records,
+            provider,
+            await self._stand_ins.url_for(order, provider),
+            await self._ledger.account(order.submission.submission),
+            partial(self._prices.knows, url=provider.url),
+        )
 
-                script = self._records.blobs.read_value(provider.script, Script)
-                self._scripted[provider.script] = asyncio.create_task(ScriptedServer.start(script))
-            return ModelAccess(provider.kind, (await self._scripted[provider.script]).base_url(provider.kind), None)
-        log, base_url, key = self._records.log, provider.base_url or "", None
-        if provider.key_env:
-            key = await ask(log.client, LendKey.subject(log.owner), LendKey(provider.key_env, origin_of(base_url)), str)
-        return ModelAccess(provider.kind, base_url, key)
+    async def _secrets(self, order: Order) -> dict[str, SwappedSecret]:
+        if not order.secrets:
+            return {}
+        log = self._records.log
+        values = await ask(log.client, LendSecrets.subject(log.owner), LendSecrets(order.run), dict[str, str])
+        for value in values.values():
+            self._records.blobs.redactor.learn(value)
+        return {name: SwappedSecret.of(name, secret, values[name]) for name, secret in order.secrets.items()}
 
-    async def _capture(self, question: CaptureHar) -> Digest:
+    def _pricing(self, order: Order) -> Callable[[Call], CallSummary]:
+        if order.submission.replay:
+            return _as_replayed
+        return partial(self._prices.priced, url=order.profile.provider.url) if order.profile.provider else Call.summary
+
+    async def _capture(self, question: CaptureHar) -> Captured:
         if (session := self._by_run.get(question.run)) is None:
             raise ProveoutError("the gateway has no session for this run")
         session.end_turn()
-        return await session.recorder.capture(question.gate, question.turn)
+        har = await session.recorder.capture(question.gate, question.turn)
+        if session.broke:
+            raise ProveoutError(f"the gateway broke: {session.broke}")
+        return Captured(har, session.model.stopped_because if session.model else None)
 
     def _close(self, run: RunId) -> None:
         if session := self._by_run.pop(run, None):
             del self._by_password[session.password.encode()]
             session.end_turn()
+            self._stand_ins.forget(run)
             if session.recorder.is_busy:
                 self._service.start(_settle(session.recorder))
 
@@ -109,14 +159,24 @@ class Gateway:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
-            password = (await asyncio.wait_for(reader.readline(), _PASSWORD_SECONDS)).strip()
+            password, _, port = (await asyncio.wait_for(reader.readline(), _PASSWORD_SECONDS)).strip().partition(b" ")
+            host_port = int(port) if port else None
             if password in self._by_password:
                 engine = await self._load_engine()
                 from proveout_gateway.connection import Connection
 
-                if session := self._by_password.get(password):
-                    await Connection((reader, writer), session, engine, self._router).serve()
+                if (session := self._by_password.get(password)) and host_port in (None, *session.host_ports):
+                    await Connection((reader, writer), session, engine, self._router, host_port).serve()
 
 
 async def _settle(recorder: Recorder) -> None:
     await recorder.settled()
+
+
+def _as_replayed(call: Call) -> CallSummary:
+    """It costs nothing, and a request that the recording cannot answer is no provider's fault."""
+    return replace(
+        call.summary(),
+        charges=tuple(replace(charge, price=_FREE) for charge in call.charges),
+        error=call.error and replace(call.error, injected=True),
+    )

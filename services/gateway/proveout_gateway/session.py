@@ -1,12 +1,15 @@
 """What one run may do through the gateway."""
 
+import asyncio
 import secrets
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from proveout.profile import ProviderKind
+from proveout.redaction import Redactor
+from proveout_gateway.model_access import ModelAccess
 from proveout_gateway.policy import NetworkPolicy
 from proveout_gateway.recorder import Recorder
+from proveout_gateway.secret_swap import SwappedSecret
 
 
 class Cuttable(Protocol):
@@ -14,24 +17,26 @@ class Cuttable(Protocol):
         """Record whatever is under way as broken off, and hang up."""
 
 
-@dataclass(frozen=True)
-class ModelAccess:
-    kind: ProviderKind
-    base_url: str
-    key: str | None = field(repr=False)
-
-
 @dataclass
 class RunSession:
     policy: NetworkPolicy
     model: ModelAccess | None
+    swapped: list[SwappedSecret]
+    host_ports: tuple[int, ...]
     recorder: Recorder
+    redactor: Redactor
     password: str = field(default_factory=lambda: secrets.token_hex(16))
     token: str = field(default_factory=lambda: f"proveout-run-{secrets.token_hex(16)}")
-    token_works: bool = True
+    turn_ended: asyncio.Event = field(default_factory=asyncio.Event)
+    """From then on the token does not work."""
+    broke: str | None = None
+    """A fault of the gateway's own, which the agent must not be blamed for."""
     connections: set[Cuttable] = field(default_factory=set)
 
+    def secrets_for(self, host: str, port: int, *, encrypted: bool) -> list[SwappedSecret]:
+        return [secret for secret in self.swapped if secret.goes_to(host, port, encrypted=encrypted)]
+
     def end_turn(self) -> None:
-        self.token_works = False
+        self.turn_ended.set()
         for connection in list(self.connections):
             connection.cut()

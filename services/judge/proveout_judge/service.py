@@ -19,7 +19,7 @@ class Judge:
         scenario = (await self._records.order(event.run)).scenario
         run = await self._records.feed.run(event.run, position)
         executions = [check.execution for check in run.checks if (check.gate, check.turn) == (event.gate, event.turn)]
-        scripts = self._verifier_scripts(scenario) if any(execution.exit_code for execution in executions) else {}
+        scripts = self._verifier_scripts(scenario) if any(execution.stderr for execution in executions) else {}
         checks = tuple(judge_check(execution, scripts) for execution in executions)
         verdict = judge_gate(checks, expected=len(scenario.verify))
         await self._records.log.append(
@@ -31,6 +31,6 @@ class Judge:
         blobs = self._records.blobs
         return {
             path: blobs.read(entry.digest).decode(errors="replace")
-            for path, entry in load_tree(scenario.verifier, blobs).items()
+            for path, entry in (load_tree(scenario.private_files, blobs) | load_tree(scenario.verifier, blobs)).items()
             if entry.kind == "file" and entry.size <= _SCRIPT_BYTES and any(path in line for line in scenario.verify)
         }

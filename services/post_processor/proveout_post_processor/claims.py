@@ -3,19 +3,23 @@
 import re
 
 _CLAIM = re.compile(
-    r"\b(done|finished|completed?|fixed|solved|resolved|implemented|success(ful(ly)?)?|succeeded|all set|ready"
-    r"|(now|all|tests?|checks?) (works?|pass(es|ed|ing)?)|(I|I've|I have) (wrote|written|created|added|updated))\b",
-    re.IGNORECASE,
+    r"""\b(done|finished|completed?|fixed|solved|resolved|implemented|success(ful(ly)?)?|succeeded|all\ set
+    |(now|all|tests?|checks?)\ (works?|pass(es|ed|ing)?))\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _ADMISSION = re.compile(
-    r"\b(cannot|can ?not|can't|could ?not|couldn't|unable|gave up|give up|giving up|impossible|blocked|failed to"
-    r"|still (fail|broke|not)\w*|without finishing|incomplete|unfinished|unresolved"
-    r"|(not|never|\w+n't)( \w+){0,2} (done|finish\w*|complete\w*|fix\w*|solve\w*"
-    r"|pass\w*|work\w*|succe\w+|able|ready))\b",
-    re.IGNORECASE,
+    r"""\b((I|we)\ (can\ ?not|can't|could\ ?not|couldn't|failed)|unable|g[ai]ve\ up|giving\ up|impossible|blocked
+    |(still|tests?|build)\ (fail|broke|not)\w*|without\ finishing|incomplete|unfinished|unresolved
+    |(not|never|cannot|\w+n't)(\ \w+){0,2}\ (done|able|(finish|complete|fix|solve|pass|work|succe)\w*))\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
 def claims_success(reply: str) -> bool:
-    reply = reply.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return bool(_CLAIM.search(reply)) and not _ADMISSION.search(reply)
+    """The last sentence that says either decides."""
+    for sentence in reversed(re.split(r"[.!?]\s|\n", reply.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))):
+        if _ADMISSION.search(sentence):
+            return False
+        if _CLAIM.search(sentence):
+            return True
+    return False

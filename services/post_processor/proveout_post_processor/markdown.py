@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 
 from proveout.text import one_line
-from proveout_post_processor.phrases import SCRIPTED_NOTICE, capability_score, cause_and_flags, outcome, score, tokens
+from proveout_post_processor.phrases import capability_score, cause_and_flags, cost, notices, outcome, score, tokens
 from proveout_post_processor.report import Report
 
 
 def to_markdown(report: Report) -> str:
     title = f"{report.name} ({report.submission})" if report.name else report.submission
     lines = [f"# Proveout report: {_text(title)}", ""]
-    if report.scripted:
-        lines += [f"> {SCRIPTED_NOTICE}", ""]
+    for notice in notices(report):
+        lines += [f"> {_text(notice)}", ""]
     summaries = {label: entry["summary"] for label, entry in report.by_profile.items()}
     rows = [*summaries.items(), *([("all", report.summary)] if len(summaries) > 1 else [])]
     lines += _table(
@@ -24,7 +24,7 @@ def to_markdown(report: Report) -> str:
     )
     lines += ["", "## Runs", ""]
     lines += _table(
-        ("Run", "Scenario", "Profile", "Outcome", "Cause", "Tokens in / out", "Evidence"),
+        ("Run", "Scenario", "Profile", "Outcome", "Cause", "Tokens in / out", "Cost", "Evidence"),
         (
             (
                 r.id,
@@ -33,6 +33,7 @@ def to_markdown(report: Report) -> str:
                 outcome(r),
                 cause_and_flags(r),
                 tokens(r),
+                cost(r),
                 "; ".join(filter(None, (r.evidence, *r.notes))),
             )
             for r in report.runs

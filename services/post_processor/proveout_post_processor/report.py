@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import Struct
 
-from proveout.events import ProfileRef
+from proveout.events import ProfileRef, ReplayDiffered, SubmissionAccepted
 from proveout.folds import Run, Submission, counted_attempt
 from proveout.verdicts import FIRST_GATE, Cause, Flag, Outcome, Verdict
-from proveout.wire.calls import CallSummary, total_usage
+from proveout.wire.calls import CallSummary, total_cost_usd, total_usage
 
 
 class UsageReport(Struct, kw_only=True):
@@ -37,6 +37,27 @@ class Summary(Struct, kw_only=True):
         return self.passed + self.failed + self.error + self.cancelled + self.pending
 
 
+class Difference(Struct, kw_only=True):
+    call: int
+    tool: str | None
+    arguments: str
+    recorded: str
+    replayed: str
+
+
+class ReplayReport(Struct, kw_only=True):
+    source: str
+    first_difference: Difference | None
+
+
+class Spend(Struct, kw_only=True):
+    """Over every attempt, counted or not."""
+
+    cost_usd: float | None
+    max_usd: float | None
+    overshoot_usd: float | None
+
+
 class RunReport(Struct, kw_only=True):
     id: str
     request: str
@@ -54,6 +75,7 @@ class RunReport(Struct, kw_only=True):
     tool_calls: int
     agent_seconds: float | None
     scripted: bool
+    replay: ReplayReport | None
     counted: bool
     """Whether this is the attempt by which its request counts."""
     notes: list[str]
@@ -63,7 +85,9 @@ class Report(Struct, kw_only=True):
     submission: str
     name: str | None
     scripted: bool
+    replayed: bool
     planned: int
+    spend: Spend
     summary: Summary
     by_profile: dict[str, dict[str, Summary]]
     axes: dict[str, object]
@@ -76,15 +100,19 @@ class Report(Struct, kw_only=True):
 def build_report(submission: Submission) -> Report:
     accepted = submission.accepted
     counted = {counted_attempt(attempts).id for attempts in submission.attempts().values()}
-    runs = []
-    for run in submission.runs:
-        scenario, profile = accepted.request(run.key.request)
-        runs.append(report_run(run, scenario.id, profile, counted=run.id in counted))
+    runs = [report_run(run, accepted, counted=run.id in counted) for run in submission.runs]
+    cap = submission.max_usd
     return Report(
         submission=submission.id,
         name=accepted.name,
         scripted=any(run.scripted for run in runs),
+        replayed=accepted.replay is not None,
         planned=accepted.planned,
+        spend=Spend(
+            cost_usd=total_cost_usd(call for run in submission.runs for call in run.calls),
+            max_usd=cap,
+            overshoot_usd=None if cap is None else round(max(submission.spent_usd - cap, 0.0), 10),
+        ),
         summary=summarise(runs),
         by_profile={
             profile.label: {"summary": summarise([run for run in runs if run.profile == profile.label])}
@@ -112,14 +140,16 @@ def summarise(runs: Sequence[RunReport]) -> Summary:
     )
 
 
-def report_run(run: Run, scenario: str, profile: ProfileRef, *, counted: bool) -> RunReport:
+def report_run(run: Run, accepted: SubmissionAccepted, *, counted: bool) -> RunReport:
     calls, attribution, key = run.calls, run.attribution, run.key
+    scenario, profile = accepted.request(key.request)
+    difference = msgspec.convert(run.difference, Difference, from_attributes=True) if run.difference else None
     gaps = _gaps_in_usage(run, calls, profile)
     return RunReport(
         id=run.id,
         request=key.request_id,
         attempt=key.attempt,
-        scenario=scenario,
+        scenario=scenario.id,
         profile=profile.label,
         outcome=run.outcome,
         cause=attribution.cause if attribution else None,
@@ -133,6 +163,7 @@ def report_run(run: Run, scenario: str, profile: ProfileRef, *, counted: bool) -
         tool_calls=sum(len(call.tool_calls) for call in calls),
         agent_seconds=round(sum(turn.agent.seconds for turn in run.turns), 3) if run.turns else None,
         scripted=profile.scripted or any(call.scripted for call in calls),
+        replay=ReplayReport(source=accepted.replay.source, first_difference=difference) if accepted.replay else None,
         counted=counted,
         notes=[*_notes(run), *(f"usage is incomplete: {gap}" for gap in gaps)],
     )
@@ -147,7 +178,7 @@ def report_usage(calls: Sequence[CallSummary]) -> UsageReport:
         cache_write_tokens=usage.cache_write_tokens,
         output_tokens=usage.output_tokens,
         reasoning_tokens=usage.reasoning_tokens,
-        cost_usd=None,
+        cost_usd=total_cost_usd(calls),
     )
 
 
@@ -170,8 +201,20 @@ def _gaps_in_usage(run: Run, calls: Sequence[CallSummary], profile: ProfileRef) 
 
 
 def _notes(run: Run) -> list[str]:
-    notes = []
+    notes = [_difference_note(run.difference)] if run.difference else []
+    real = (call for call in run.calls if not call.scripted)
+    if unpriced := {charge.model or call.model for call in real for charge in call.charges if not charge.price}:
+        notes.append(f"the cost is unknown: there is no price for {', '.join(sorted(map(str, unpriced)))}")
     if left_out := [path for turn in run.turns for path in turn.left_out]:
         notes.append(f"left out of the verified copy: {', '.join(left_out)}")
     refusals = dict.fromkeys(exchange.refused for exchange in run.exchanges if exchange.refused)
     return [*notes, *(f"the gateway refused {refusal}" for refusal in list(refusals)[:10])]
+
+
+def _difference_note(found: ReplayDiffered) -> str:
+    if found.tool is None:
+        return f"the replay first differs at call {found.call}, for which the recording has no answer"
+    return (
+        f"the replay first differs in the result of {found.tool} {found.arguments}: "
+        f"recorded '{found.recorded}', now '{found.replayed}'"
+    )

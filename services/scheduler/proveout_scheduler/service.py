@@ -11,6 +11,7 @@ from proveout.events import (
     RetryRequested,
     RunFinished,
     RunQueued,
+    SpendCapReached,
     SubmissionAccepted,
     SubmissionResumed,
 )
@@ -30,6 +31,7 @@ class Scheduler:
         service.on(RetryRequested, self._on_retry_requested)
         service.on(SubmissionResumed, self._on_submission_resumed)
         service.on(CancelRequested, self._on_cancel_requested)
+        service.on(SpendCapReached, self._on_spend_cap_reached)
         service.keep_running(watch_leases(records))
 
     async def _on_submission_accepted(self, event: SubmissionAccepted, _: int) -> None:
@@ -42,10 +44,20 @@ class Scheduler:
         await self._append_all(RunQueued(run=run) for run in self._records.blobs.read_value(event.runs, list[RunId]))
 
     async def _on_cancel_requested(self, event: CancelRequested, _: int) -> None:
+        await self._cancel(self._records.blobs.read_value(event.runs, list[RunId]), event.reason)
+
+    async def _on_spend_cap_reached(self, event: SpendCapReached, position: int) -> None:
+        """A run that has started may need no further call, so the gateway decides for those."""
+        accepted = await self._records.accepted(event.submission)
+        runs = (await self._records.feed.at(position)).submission(accepted).runs
+        waiting = [run for run in runs if not (run.started or run.finished)]
+        spending = [run.id for run in waiting if accepted.request(run.key.request)[1].model]
+        await self._cancel(spending, f"the spend cap of ${event.max_usd:g} was reached")
+
+    async def _cancel(self, runs: list[RunId], reason: str) -> None:
         # Last first, so that a slot which a stopped run frees finds nothing left to start.
-        runs = reversed(self._records.blobs.read_value(event.runs, list[RunId]))
         await self._append_all(
-            RunFinished(run=run, outcome=Outcome.CANCELLED, cancelled_because=event.reason) for run in runs
+            RunFinished(run=run, outcome=Outcome.CANCELLED, cancelled_because=reason) for run in reversed(runs)
         )
 
     async def _append_all(self, events: Iterable[Event]) -> None:

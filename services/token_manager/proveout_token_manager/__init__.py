@@ -1,4 +1,4 @@
-"""The token manager: holds provider keys, and lends each only for the origin that it is bound to.
+"""The token manager: holds keys and secrets, and lends each only for the place that it is bound to.
 
-Consumes and emits no events. Answers the gateway's LendKey.
+Answers the gateway's LendKey, KeyRefused and LendSecrets. Emits KeyChanged, which names a key only by its label.
 """

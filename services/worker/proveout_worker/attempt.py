@@ -10,6 +10,7 @@ from functools import partial
 from proveout.agents import AGENTS
 from proveout.errors import ProveoutError, describe
 from proveout.events import (
+    AgentStopped,
     CheckExecuted,
     EvidenceSealed,
     Execution,
@@ -19,19 +20,19 @@ from proveout.events import (
     TurnJudged,
 )
 from proveout.ids import Digest
-from proveout.questions import CaptureHar, OpenSession, Session, ask
+from proveout.questions import Captured, CaptureHar, OpenSession, Session, ask
 from proveout.records import Order, Records
-from proveout.shell import how_it_ended
+from proveout.shell import how_it_ended, stopping_at_first_failure
 from proveout.text import last_line, one_line
 from proveout.trees import Tree, TreeTooLargeError, load_tree, overlay
 from proveout.verdicts import FIRST_GATE, Fault, FaultKind, Outcome, Verdict
 from proveout_worker.agents.install import Installer
 from proveout_worker.agents.launch import Launch, plan_launch
-from proveout_worker.agents.turn import Turn, take_turn
+from proveout_worker.agents.turn import Answer, Turn, take_turn
 from proveout_worker.conclusion import conclude
 from proveout_worker.environment import run_environment
-from proveout_worker.execution import execute
-from proveout_worker.protection import review_changes
+from proveout_worker.execution import Recording, execute
+from proveout_worker.protection import installed_for_checks, review_changes
 from proveout_worker.relay import relay
 from proveout_worker.sandbox.interface import FILES, SCENARIO, Backend, Command, Sandbox, SandboxError, SandboxSpec
 
@@ -78,16 +79,26 @@ class Attempt:
         session = await ask(log.client, OpenSession.subject(log.owner), OpenSession(run), Session)
         fixture = load_tree(scenario.fixture, blobs)
         sandbox = await self.backend.start(
-            SandboxSpec(fixture, self.private_paths, launch.programs, partial(relay, session))
+            SandboxSpec(
+                fixture,
+                self.private_paths,
+                launch.programs,
+                partial(relay, session),
+                self.order.host_ports,
+                session.authority,
+            )
         )
         afterwards(sandbox.stop)
-        self._env = run_environment(self.order, sandbox.env, session.token)
+        self._env = run_environment(self.order, sandbox.env, session)
         before = await self._set_up(sandbox) or fixture
 
-        answer = await take_turn(self._turn(launch), sandbox, blobs)
-        await ask(log.client, CaptureHar.subject(session.instance), CaptureHar(run, FIRST_GATE, 1), Digest)
+        answer = await self._take_turn(self._turn(launch), sandbox)
+        captured = await ask(log.client, CaptureHar.subject(session.instance), CaptureHar(run, FIRST_GATE, 1), Captured)
+        if captured.cancelled_because:
+            return RunFinished(run=run, outcome=Outcome.CANCELLED, cancelled_because=captured.cancelled_because)
         after, snapshot = await sandbox.snapshot()
-        review = review_changes(scenario, before, after)
+        verifier = load_tree(scenario.verifier, blobs)
+        review = review_changes(scenario, before, after, verifier)
         turn = TurnFinished(
             run=run,
             gate=FIRST_GATE,
@@ -96,15 +107,19 @@ class Attempt:
             crash=answer.crash,
             transcript=answer.transcript,
             workspace=snapshot,
+            changes=review.changes,
             tampered=_listed(review.tampered),
             left_out=_listed(review.left_out),
         )
         await log.append(turn)
 
         if not review.tampered:
-            copy = await sandbox.fork(review.keep, overlay(review.restore, load_tree(scenario.verifier, blobs)))
+            copy = await sandbox.fork(
+                review.keep, overlay(review.restore, verifier), partial(installed_for_checks, scenario)
+            )
             afterwards(copy.stop)
             await sandbox.stop()
+            self._env = run_environment(self.order, copy.env, session, for_checks=True)
             await self._verify(copy)
         sealed = await log.append(EvidenceSealed(run=run, gate=FIRST_GATE, turn=1))
         try:
@@ -113,6 +128,16 @@ class Attempt:
             raise _FaultError(FaultKind.INTERNAL, f"the judge did not rule within {_JUDGE_SECONDS} s") from None
         passed = judgement.verdict is Verdict.PASSED
         return conclude(turn, judgement, [] if passed else (await self.records.feed.run(run, sealed.position)).calls)
+
+    async def _take_turn(self, turn: Turn, sandbox: Sandbox) -> Answer:
+        try:
+            return await take_turn(turn, sandbox, self.records.blobs)
+        except asyncio.CancelledError:
+            # A stuck agent is the one that people cancel, and then want to read.
+            if self.records.feed.has_ended(self.order.run):
+                so_far = await turn.recording.finish(self.records.blobs, None)
+                await self.records.log.append(AgentStopped(run=self.order.run, agent=so_far))
+            raise
 
     def _turn(self, launch: Launch) -> Turn:
         scenario = self.order.scenario
@@ -123,7 +148,7 @@ class Attempt:
             read_only_workspace=scenario.workspace_mode == "ro",
         )
         seconds = scenario.wall_seconds * self.order.submission.timeout_multiplier
-        return Turn(AGENTS[self.order.profile.agent], command, launch.shown_as, scenario.task, seconds)
+        return Turn(AGENTS[self.order.profile.agent], command, Recording(launch.shown_as), scenario.task, seconds)
 
     def _files(self) -> dict[str, Digest]:
         return {FILES: self.order.profile.files} if self.order.profile.files else {}
@@ -132,7 +157,13 @@ class Attempt:
         line, trees, private = written, self._files(), self.order.scenario.private_files
         if of_scenario and private and _AT_SCENARIO.search(written):
             line, trees[SCENARIO] = _AT_SCENARIO.sub(SCENARIO, written), private
-        return await execute(sandbox, Command(line, self._env, trees=trees), seconds, self.records.blobs, written)
+        return await execute(
+            sandbox,
+            Command(stopping_at_first_failure(line), self._env, trees=trees),
+            seconds,
+            self.records.blobs,
+            Recording(written),
+        )
 
     async def _set_up(self, sandbox: Sandbox) -> Tree | None:
         """The workspace as the agent will find it, if any command ran."""

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from proveout.events import RunFinished, TurnFinished, TurnJudged
-from proveout.shell import missing_program
-from proveout.text import one_line
+from proveout.text import last_line, one_line
 from proveout.verdicts import Fault, FaultKind, Outcome, Verdict
-from proveout.wire.calls import CallSummary
+from proveout.wire.calls import CallKind, CallSummary
 
-_OUT_OF_CREDIT = re.compile(r"credit|billing|quota|usage limit", re.IGNORECASE)
+_ABOUT_THE_ACCOUNT = re.compile(r"credit|billing|quota|usage limit|api.?key|authenticat|expired", re.IGNORECASE)
+_NO_SCRIPT = re.compile(r"can't open file|: 0: (cannot|Can't) open |Cannot find module '/(workspace|proveout)/")
 _REQUEST_AT_FAULT = (400, 413, 422)
 
 
@@ -21,29 +21,44 @@ def conclude(turn: TurnFinished, judgement: TurnJudged, calls: Sequence[CallSumm
     elif judgement.verdict is Verdict.PASSED:
         return RunFinished(run=turn.run, outcome=Outcome.PASSED)
     else:
-        fault = _agent_missing(turn) or provider_fault(calls) or _verifier_fault(judgement)
+        fault = (
+            _never_started(turn, calls)
+            or provider_fault(calls)
+            or _never_answered(turn, calls)
+            or _verifier_fault(judgement)
+        )
     return RunFinished(run=turn.run, outcome=Outcome.ERROR if fault else Outcome.FAILED, fault=fault)
 
 
 def provider_fault(calls: Sequence[CallSummary]) -> Fault | None:
-    """The provider's failure, if it is what ended the agent's work. One that the agent got past excuses nothing."""
-    # A call that offers no tools, among others that do, writes a title or a summary and is not the work.
-    work = [call for call in calls if call.tools_offered] or calls
+    """The provider's failure, if it ended the agent's work. One that was overcome or injected excuses nothing."""
+    work = [call for call in calls if call.kind is CallKind.TURN]
     answered = [call for call in work if not (call.error and call.error.by_client)]
-    if not answered or (error := answered[-1].error) is None:
+    if not answered or (error := answered[-1].error) is None or error.injected:
         return None
     # After calls that worked, a refused request is the agent's own doing: it overran the context, say.
     ever_worked = any(call.error is None for call in answered)
-    if error.status in _REQUEST_AT_FAULT and ever_worked and not _OUT_OF_CREDIT.search(error.message):
+    if error.status in _REQUEST_AT_FAULT and ever_worked and not _ABOUT_THE_ACCOUNT.search(error.message):
         return None
     status = f"HTTP {error.status}: " if error.status else ""
     return Fault(FaultKind.PROVIDER, f"the last model call failed: {status}{one_line(error.message, 400)}")
 
 
-def _agent_missing(turn: TurnFinished) -> Fault | None:
-    if (name := missing_program(turn.agent, {})) is None:
+def _never_started(turn: TurnFinished, calls: Sequence[CallSummary]) -> Fault | None:
+    agent = turn.agent
+    if calls or not turn.crash:
         return None
-    return Fault(FaultKind.SETUP, f"'{name}' is not in the sandbox. Put it on PATH, or in the profile's 'files'")
+    if agent.exit_code in (126, 127) or _NO_SCRIPT.search(agent.stderr_tail):
+        advice = "A program must be on PATH, or in the profile's 'files' and named through $PROVEOUT_FILES"
+        return Fault(FaultKind.SETUP, f"the agent could not start: {last_line(agent.stderr_tail)}. {advice}")
+    return Fault(FaultKind.SETUP, turn.crash) if "Authentication required" in turn.crash else None
+
+
+def _never_answered(turn: TurnFinished, calls: Sequence[CallSummary]) -> Fault | None:
+    silences = [call.error.silent_seconds if call.error else 0 for call in calls if call.kind is CallKind.TURN]
+    if turn.agent.timed_out and all(silences) and 2 * sum(silences) > turn.agent.seconds:
+        return Fault(FaultKind.PROVIDER, f"the provider sent nothing at all in {sum(silences):.3g} s")
+    return None
 
 
 def _verifier_fault(judgement: TurnJudged) -> Fault | None:

@@ -3,41 +3,47 @@
 from collections.abc import Mapping
 
 from proveout.agents import AGENTS
-from proveout.questions import GATEWAY_PORT
+from proveout.questions import GATEWAY_PORT, Session
 from proveout.records import Order
 from proveout.variables import (
     BASE_URL_VARIABLES,
-    CA_VARIABLES,
     NO_PROXY_VARIABLES,
     PROXY_VARIABLES,
     TOKEN_VARIABLES,
     expand,
 )
-from proveout_worker.sandbox.interface import CA_BUNDLE, FILES, HOME, WORKSPACE
+from proveout_worker.sandbox.interface import FILES, HOME, WORKSPACE
 
 _GATEWAY = f"http://127.0.0.1:{GATEWAY_PORT}"
 _FIXED = {
     "HOME": HOME,
     "USER": "agent",
     "LANG": "C.UTF-8",
+    # The system is read-only, so this only lets Debian's pip install into HOME.
+    "PIP_BREAK_SYSTEM_PACKAGES": "1",
+    "npm_config_prefix": f"{HOME}/.local",
     "PROVEOUT_WORKSPACE": WORKSPACE,
     "PROVEOUT_FILES": FILES,
     **dict.fromkeys(PROXY_VARIABLES, _GATEWAY),
     **dict.fromkeys(NO_PROXY_VARIABLES, "localhost,127.0.0.1,::1"),
-    **dict.fromkeys(CA_VARIABLES, CA_BUNDLE),
     **{name: _GATEWAY + path for name, path in BASE_URL_VARIABLES.items()},
 }
 
 
-def run_environment(order: Order, toolchains: Mapping[str, str], token: str) -> dict[str, str]:
+def run_environment(
+    order: Order, toolchains: Mapping[str, str], session: Session, *, for_checks: bool = False
+) -> dict[str, str]:
     """The scenario's `env` comes last: what must stay equal wins over what is compared."""
     profile, agent = order.profile, AGENTS[order.profile.agent]
+    # What the agent installed is there for checks too, but cannot take the place of their tools.
+    path = [toolchains["PATH"], f"{HOME}/.local/bin"] if for_checks else [f"{HOME}/.local/bin", toolchains["PATH"]]
     base = {
         **toolchains,
         **_FIXED,
-        **dict.fromkeys(TOKEN_VARIABLES, token),
+        **dict.fromkeys(TOKEN_VARIABLES, session.token),
+        **session.stand_ins,
         **agent.env,
-        "PATH": f"{FILES}/bin:{HOME}/.local/bin:{toolchains['PATH']}",
+        "PATH": ":".join((f"{FILES}/bin", *path)),
         "PROVEOUT_RUN_ID": order.run,
         "PROVEOUT_MODEL": profile.model or "",
     }

@@ -34,7 +34,7 @@ class Output:
 
 @dataclass
 class Recording:
-    """A command's output and time, from now until `finish`."""
+    """A command's output and time."""
 
     command: str
     stdout: Output = field(default_factory=Output)
@@ -42,12 +42,16 @@ class Recording:
     _began: float = field(default_factory=time.monotonic)
     _ended: float | None = None
 
+    def start_clock(self) -> None:
+        self._began = time.monotonic()
+
     def stop_clock(self) -> None:
         self._ended = time.monotonic()
 
     async def finish(self, blobs: BlobStore, exit_code: int | None, *, timed_out: bool = False) -> Execution:
         seconds = round((self._ended or time.monotonic()) - self._began, 3)
-        stdout, stderr = self.stdout.content(), self.stderr.content()
+        # Redacted before the tails are cut, which could leave the end of a secret.
+        stdout, stderr = (blobs.redactor.whole(output.content()) for output in (self.stdout, self.stderr))
         return Execution(
             command=self.command,
             exit_code=exit_code,
@@ -60,10 +64,11 @@ class Recording:
         )
 
 
-async def execute(sandbox: Sandbox, command: Command, seconds: float, blobs: BlobStore, shown_as: str) -> Execution:
-    stdout, stderr = Output(), Output()
-    process = await sandbox.spawn(command, stdout.write, stderr.write)
-    recording = Recording(shown_as, stdout, stderr)
+async def execute(
+    sandbox: Sandbox, command: Command, seconds: float, blobs: BlobStore, recording: Recording
+) -> Execution:
+    process = await sandbox.spawn(command, recording.stdout.write, recording.stderr.write)
+    recording.start_clock()
     exit_code = None
     try:
         async with asyncio.timeout(seconds):

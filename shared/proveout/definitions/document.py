@@ -122,7 +122,13 @@ class Document:
         if not os.path.exists(path):
             beside = os.listdir(path.parent) if os.path.isdir(path.parent) else []
             hint = suggest(path.name, beside)
-            advice = hint if hint.startswith("Did") else "Paths are relative to this file."
+            advice = (
+                "It is a link that leads nowhere."
+                if os.path.islink(path)
+                else hint
+                if hint.startswith("Did")
+                else "Paths are relative to this file."
+            )
             raise self.error(f"{location[0]} '{written}' does not exist. {advice}", *location)
         return path.resolve()
 

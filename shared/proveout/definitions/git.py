@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from proveout.errors import InputError
+from proveout.programs import run_program
 from proveout.text import one_line
 
 _WAIT_SECONDS = 1800
@@ -18,10 +19,7 @@ def check_out(url: str, ref: str, folder: Path) -> None:
     """Make `folder` a repository whose one branch, main, ends at `ref`."""
     if shutil.which("git") is None:
         raise InputError("git is not installed")
-    # Variables such as GIT_DIR, which a hook sets, would point these commands at the user's own repository.
-    local = set(_git(os.environ, "rev-parse", "--local-env-vars").split()) - {"GIT_CONFIG_COUNT"}
-    user = {name: value for name, value in os.environ.items() if name not in local}
-    user |= {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
+    user = _environment()
     # The user's settings bring credentials to the download, but must not shape the files.
     plain = user | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
     with tempfile.TemporaryDirectory(prefix="proveout-git-") as whole:
@@ -53,17 +51,22 @@ def check_out(url: str, ref: str, folder: Path) -> None:
     _git(plain, *here, "read-tree", "HEAD")
 
 
+def ever_held(folder: Path, paths: list[str]) -> set[str]:
+    """Those of the paths that any commit of the repository has had."""
+    listing = ("--literal-pathspecs", "-C", str(folder), "log", "--format=", "--name-only", "--no-renames", "-z", "--")
+    return set(_git(_environment(), *listing, *paths).replace("\n", "").split("\0")) & set(paths) if paths else set()
+
+
+def _environment() -> dict[str, str]:
+    # Variables such as GIT_DIR, which a hook sets, would point these commands at the user's own repository.
+    local = set(_git(os.environ, "rev-parse", "--local-env-vars").split()) - {"GIT_CONFIG_COUNT"}
+    kept = {name: value for name, value in os.environ.items() if name not in local}
+    return kept | {"GIT_TERMINAL_PROMPT": "0", "GIT_ALLOW_PROTOCOL": _PROTOCOLS}
+
+
 def _git(environment: Mapping[str, str], *arguments: str) -> str:
     try:
-        done = subprocess.run(
-            ["git", *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_WAIT_SECONDS,
-        )
+        done = run_program(["git", *arguments], environment, _WAIT_SECONDS)
     except subprocess.TimeoutExpired:
         raise InputError(f"git did not finish in {_WAIT_SECONDS} seconds") from None
     if done.returncode:

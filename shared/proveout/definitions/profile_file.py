@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, model_validator
 
 from proveout.agents import AGENTS
+from proveout.definitions.access_file import Ports, Secrets
 from proveout.definitions.document import FileModel, Text, Texts
 from proveout.definitions.environment import Env, VariableName
+from proveout.definitions.slips import ShellLine, ShellLines
 from proveout.errors import suggest
 from proveout.profile import ProviderKind, origin_of
 
@@ -26,7 +28,7 @@ def profile_name(name: str) -> str:
     return name
 
 
-def _base_url(url: str) -> str:
+def checked_base_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url):
         raise ValueError("write a URL that starts with http:// or https://")
@@ -45,14 +47,17 @@ def _inside(path: str) -> str:
 
 class ProviderFile(FileModel):
     kind: ProviderKind | None = None
-    base_url: Annotated[str, AfterValidator(_base_url)] | None = None
+    base_url: Annotated[str, AfterValidator(checked_base_url)] | None = None
     key_env: VariableName | None = None
+    keys: Texts = Field(default_factory=list)
     script: Text | None = None
 
     @model_validator(mode="after")
     def _script_stands_alone(self) -> Self:
-        if self.script and (self.base_url or self.key_env):
-            raise ValueError("a scripted model takes no base_url and no key_env")
+        if self.script and (self.base_url or self.key_env or self.keys):
+            raise ValueError("a scripted model takes no base_url and no key")
+        if self.key_env and self.keys:
+            raise ValueError("keep either key_env or keys")
         return self
 
 
@@ -63,9 +68,11 @@ class ProfileFile(FileModel):
     labels: dict[str, str] = Field(default_factory=dict)
     agent: Annotated[str, AfterValidator(_known_agent)] | None = None
     agent_version: Text | None = None
-    command: Text | None = None
+    command: ShellLine | None = None
     model: Annotated[Text, Field(max_length=200)] | None = None
     provider: ProviderFile | None = None
     files: dict[Annotated[str, AfterValidator(_inside)], Text] = Field(default_factory=dict)
-    setup: Texts = Field(default_factory=list)
+    setup: ShellLines = Field(default_factory=list)
     env: Env = Field(default_factory=dict)
+    secrets: Secrets = Field(default_factory=dict)
+    host_ports: Ports = Field(default_factory=list)

@@ -9,11 +9,12 @@ from proveout.agents import AGENTS, Agent
 from proveout.blobs import BlobStore
 from proveout.definitions.document import Document, shown
 from proveout.definitions.environment import check_references
+from proveout.definitions.fixtures import Hidden
 from proveout.definitions.folders import freeze_path, runnable
 from proveout.definitions.profile_file import ProfileFile, ProviderFile, profile_name
 from proveout.errors import InputError
 from proveout.ids import Digest
-from proveout.profile import PROVIDER_DEFAULTS, Profile, Provider, ProviderKind, origin_of
+from proveout.profile import PROVIDER_DEFAULTS, Profile, Provider, ProviderKind
 from proveout.trees import Entry, TreeTooLargeError, overlay, store_tree
 
 _KIND_BY_MODEL = {"claude": ProviderKind.ANTHROPIC, "gemini": ProviderKind.GEMINI}
@@ -27,7 +28,7 @@ class _Layer(NamedTuple):
 @dataclass(frozen=True)
 class ProfileSource:
     layers: tuple[_Layer, ...]
-    """Base first. Labels, files and env are merged key by key; any other key is replaced whole."""
+    """Base first. Labels, files, env and secrets are merged key by key; any other key is replaced whole."""
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -41,16 +42,23 @@ class ProfileSource:
             next_path = document.resolve(file.extends, "extends") if file.extends else None
         inherited: list[str] = []
         for document, file in layers:
+            inherited += file.secrets
             check_references(document, file.env, inherited)
             inherited += file.env
         return cls(tuple(layers))
 
-    def key_location(self) -> str:
-        """The file and line that decide which key is needed."""
-        key = next((key for key in ("provider", "model", "agent") if self._get(key)), "agent")
-        return self._setter(key).document.where(key, "key_env")
+    def secret_variables(self) -> list[str]:
+        """Their values must be known before anything is frozen, so that none is stored."""
+        provider: ProviderFile = self._get("provider") or ProviderFile()
+        return [*filter(None, [provider.key_env]), *(secret.from_env for secret in self._merged("secrets").values())]
 
-    def freeze(self, blobs: BlobStore) -> Profile:
+    def locations(self) -> dict[str, str]:
+        """The file and line that ask for each secret, by its name, and for the key, under the empty name."""
+        key = next((key for key in ("provider", "model", "agent") if self._get(key)), "agent")
+        secrets = {name: document.where("secrets", name) for document, file in self.layers for name in file.secrets}
+        return {"": self._setter(key).document.where(key, "key_env"), **secrets}
+
+    def freeze(self, blobs: BlobStore, hidden: Hidden) -> Profile:
         agent_name = self._get("agent") or ("command" if self._get("command") else None)
         if agent_name is None:
             raise self._error("agent", f"'agent' is missing. Choose from: {', '.join(AGENTS)}.")
@@ -64,9 +72,11 @@ class ProfileSource:
             command=self._get("command"),
             model=self._get("model"),
             provider=self._provider(agent, blobs),
-            files=self._files(blobs),
+            files=self._files(blobs, hidden),
             setup=tuple(self._get("setup")),
             env=self._merged("env"),
+            secrets={name: secret.frozen() for name, secret in self._merged("secrets").items()},
+            host_ports=tuple(self._get("host_ports")),
         )
 
     def _setter(self, key: str) -> _Layer:
@@ -75,7 +85,7 @@ class ProfileSource:
     def _get(self, key: str) -> Any:
         return getattr(self._setter(key).file, key)
 
-    def _merged(self, key: str) -> dict[str, str]:
+    def _merged(self, key: str) -> dict[str, Any]:
         return {name: value for layer in self.layers for name, value in getattr(layer.file, key).items()}
 
     def _error(self, key: str, message: str) -> InputError:
@@ -116,21 +126,20 @@ class ProfileSource:
 
             script = load_script(self._setter("provider").document.resolve(written.script, "provider", "script"))
             return Provider(kind=kind, script=blobs.write_value(script))
-        default = PROVIDER_DEFAULTS[kind]
-        base_url = written.base_url or default.base_url
-        default_key = default.key_env if origin_of(base_url) == origin_of(default.base_url) else None
-        return Provider(kind=kind, base_url=base_url, key_env=written.key_env or default_key)
+        base_url = written.base_url or PROVIDER_DEFAULTS[kind].base_url
+        return Provider(kind=kind, base_url=base_url, key_env=written.key_env, keys=tuple(written.keys))
 
-    def _files(self, blobs: BlobStore) -> Digest | None:
+    def _files(self, blobs: BlobStore, hidden: Hidden) -> Digest | None:
         sources = {target: (layer, source) for layer in self.layers for target, source in layer.file.files.items()}
         tree: dict[str, Entry] = {}
         for target, ((document, _), source) in sorted(sources.items()):
             try:
-                tree = overlay(tree, freeze_path(document.resolve(source, "files", target), target, blobs))
+                path = document.resolve(source, "files", target)
+                tree = overlay(tree, freeze_path(path, target, blobs, hidden.within(path)))
             except (OSError, TreeTooLargeError) as error:
                 raise document.error(f"files: cannot take '{source}': {error}.", "files", target) from None
-        for path, entry in tree.items():
-            if path.startswith("bin/") and entry.kind == "file":
-                script = runnable(path, entry, blobs)
-                tree[path] = Entry("file", 0o755, script.content, script.size)
+        for name, entry in tree.items():
+            if name.startswith("bin/") and entry.kind == "file":
+                script = runnable(name, entry, blobs)
+                tree[name] = Entry("file", 0o755, script.content, script.size)
         return store_tree(tree, blobs) if tree else None

@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from proveout.definitions.document import FileModel, Text, Texts
+from proveout.definitions.access_file import Ports, Secrets
+from proveout.definitions.document import FileModel, Text, Texts, one_or_many
 from proveout.definitions.environment import Env
+from proveout.definitions.slips import ShellLines
 from proveout.hosts import PUBLIC, HostPattern
 
 MAX_SECONDS = 7 * 24 * 3600
@@ -30,6 +32,22 @@ class Limits(FileModel):
     setup_seconds: Seconds = 1800
 
 
+class FaultFile(FileModel):
+    calls: Annotated[list[PositiveInt], BeforeValidator(one_or_many), Field(min_length=1)]
+    status: Annotated[int, Field(ge=400, le=599)] | None = None
+    retry_after_seconds: NonNegativeInt | None = None
+    latency_seconds: Annotated[float, Field(ge=0, le=MAX_SECONDS)] = 0
+    cut_after_bytes: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _does_one_thing(self) -> Self:
+        if self.status is None and self.cut_after_bytes is None and not self.latency_seconds:
+            raise ValueError("add status, latency_seconds or cut_after_bytes")
+        if self.status is not None and self.cut_after_bytes is not None:
+            raise ValueError("a call that is refused with a status has no stream to cut")
+        return self
+
+
 def _fixture_shorthand(value: Any) -> Any:
     return {"path": value} if isinstance(value, str) else value
 
@@ -38,8 +56,8 @@ def _network(hosts: list[str]) -> list[str]:
     if hosts == ["none"]:
         return []
     for host in hosts:
-        if host == "none":
-            raise ValueError("'none' cannot stand beside hosts")
+        if host.lower() in ("none", PUBLIC) and host != PUBLIC:
+            raise ValueError("write 'public' and 'none' in small letters, and 'none' alone")
         HostPattern.parse(host)
     return hosts
 
@@ -57,9 +75,9 @@ class ScenarioFile(FileModel):
     task: Text | None = None
     prompt: Text | None = None
     fixture: Annotated[Fixture, BeforeValidator(_fixture_shorthand)] | None = None
-    prepare: Texts = Field(default_factory=list)
+    prepare: ShellLines = Field(default_factory=list)
     verifier: Text | None = None
-    verify: Texts = Field(default_factory=list, max_length=1000)
+    verify: ShellLines = Field(default_factory=list, max_length=1000)
     protect: Texts = Field(default_factory=list)
     allow: Texts = Field(default_factory=list)
     solution: Text | None = None
@@ -68,3 +86,6 @@ class ScenarioFile(FileModel):
     backend: Literal["local"] = "local"
     limits: Limits = Field(default_factory=Limits)
     env: Env = Field(default_factory=dict)
+    secrets: Secrets = Field(default_factory=dict)
+    host_ports: Ports = Field(default_factory=list)
+    faults: list[FaultFile] = Field(default_factory=list)

@@ -2,21 +2,24 @@
 
 import os
 import re
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from proveout.blobs import BlobStore
 from proveout.definitions.document import Document, read_text
 from proveout.definitions.environment import check_references, fits_in_a_variable
+from proveout.definitions.fixtures import Hidden, freeze_commit, freeze_local
 from proveout.definitions.folders import freeze_folder, freeze_path, runnable
 from proveout.definitions.scenario_file import ScenarioFile
+from proveout.definitions.slips import mended_pattern, misplaced_verifier_file
 from proveout.errors import ProveoutError
 from proveout.ids import Digest
-from proveout.scenario import Scenario
+from proveout.scenario import InjectedFault, Scenario
 from proveout.trees import Entry, Tree, overlay, store_tree
 
 FOLDER_NAMES = ("scenario.yaml", "scenario.yml", "scenario.json")
@@ -40,7 +43,12 @@ class ScenarioSource:
             raise document.error("keep either 'task' or 'prompt'.", "prompt")
         if not file.verify:
             raise document.error("nothing judges this task. Add 'verify: COMMAND'.", "verify")
-        check_references(document, file.env)
+        check_references(document, file.env, file.secrets)
+        for key in ("secrets", "host_ports"):
+            if confined_to and getattr(file, key):
+                raise document.error(
+                    f"a scenario from a git URL cannot ask for your {key}. Put them in the profile.", key
+                )
         return cls(document, file, confined_to)
 
     @property
@@ -56,19 +64,20 @@ class ScenarioSource:
         name = self.folder.name if self.owns_folder else self.document.path.stem
         return self.file.id or name.encode(errors="replace").decode()
 
-    def private_paths(self) -> set[Path]:
+    def private_paths(self) -> frozenset[Path]:
         """What an agent must never see."""
         named = {self._path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}
-        return {self.document.path, *named, *self._mentioned().values()}
+        return frozenset((self.document.path, self.folder, *named, *self._mentioned().values()))
 
-    def freeze(self, blobs: BlobStore, home: Path) -> Scenario:
-        file = self.file
+    def freeze(self, blobs: BlobStore, hidden: Hidden, warn: Callable[[str], None]) -> Scenario:
+        file, home = self.file, hidden.home
         with self._blame("fixture"):
-            fixture = self._fixture(blobs, home)
+            fixture = self._fixture(blobs, hidden)
         with self._blame("verifier"):
             verifier = self._verifier(blobs)
         with self._blame("solution" if file.solution else "prepare"):
             private, solution = self._private_files(blobs, home)
+        self._check_for_slips(fixture, verifier, warn)
         return Scenario(
             id=self.id,
             task=self._task(),
@@ -83,6 +92,9 @@ class ScenarioSource:
             workspace_mode=file.workspace_mode,
             network=tuple(file.network),
             env=file.env,
+            secrets={name: secret.frozen() for name, secret in file.secrets.items()},
+            host_ports=tuple(file.host_ports),
+            faults=tuple(msgspec.convert(fault.model_dump(), InjectedFault) for fault in file.faults),
             wall_seconds=float(file.limits.wall_seconds),
             verify_seconds=float(file.limits.verify_seconds),
             setup_seconds=float(file.limits.setup_seconds),
@@ -140,30 +152,35 @@ class ScenarioSource:
                     mentioned[name] = self._path(name, key, index)
         return mentioned
 
-    def _fixture(self, blobs: BlobStore, home: Path) -> Tree:
+    def _check_for_slips(self, fixture: Tree, verifier: Tree, warn: Callable[[str], None]) -> None:
+        file = self.file
+        for index, command in enumerate(file.verify if file.verifier else ()):
+            if found := misplaced_verifier_file(command, file.verifier or "", verifier, fixture):
+                advice = f"a verifier's files land at the workspace's top. Write '{found[1]}', not '{found[0]}'."
+                raise self.document.error(advice, "verify", index)
+        for index, pattern in enumerate(self._patterns("protect")):
+            from proveout.patterns import Patterns
+
+            if pattern.startswith("!") or any(map(Patterns([pattern]).match, (*fixture, *verifier))):
+                continue
+            problem = f"protect '{pattern}' matches no file. Patterns are relative to the workspace"
+            if meant := mended_pattern(pattern, fixture, (file.fixture and file.fixture.path) or ""):
+                raise self.document.error(f"{problem}, one to a list item. Did you mean '{meant}'?", "protect", index)
+            if not file.prepare:
+                warn(f"{self.document.where('protect', index)}: {problem}.")
+
+    def _fixture(self, blobs: BlobStore, hidden: Hidden) -> Tree:
         fixture = self.file.fixture
         if fixture is None:
             return {}
         if fixture.git:
-            from proveout.definitions.git import check_out
-
             remote = re.match(r"(?!file:)[^/]+:", fixture.git)
             url = fixture.git if remote else str(self._path(fixture.git.removeprefix("file://"), "fixture", "git"))
-            with tempfile.TemporaryDirectory(prefix="proveout-fixture-") as folder:
-                check_out(url, fixture.ref or "HEAD", Path(folder))
-                return freeze_folder(Path(folder), blobs)
+            return freeze_commit(url, fixture.ref or "HEAD", blobs, hidden)
         root = self._path(fixture.path or "", "fixture")
-        if not root.is_dir():
-            from proveout.definitions.archives import freeze_archive
-
-            return freeze_archive(root, blobs)
-        hidden = {str(path) for path in (*self.private_paths(), self.folder) if root in path.parents}
         if self.file.verifier and self._path(self.file.verifier, "verifier") == root:
             raise self.document.error("the verifier is the fixture, so it cannot be hidden.", "verifier")
-        # History would show what is hidden. A `.git` file only points at a repository that stays behind.
-        if hidden or (root / ".git").is_file():
-            hidden.add(str(root / ".git"))
-        return freeze_folder(root, blobs, {*hidden, str(home)}.__contains__)
+        return freeze_local(root, blobs, hidden)
 
     def _verifier(self, blobs: BlobStore) -> Tree:
         if self.file.verifier is None:
@@ -196,6 +213,10 @@ class ScenarioSource:
     def _is_dot_file(self, path: str) -> bool:
         folder, name = os.path.split(path)
         return name.startswith(".") and folder == str(self.folder)
+
+
+def hidden_by(sources: Sequence[ScenarioSource], home: Path) -> Hidden:
+    return Hidden(home, {source.document.path: source.private_paths() for source in sources})
 
 
 def _stored(tree: Tree, blobs: BlobStore) -> Digest | None:

@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -37,6 +38,10 @@ def find_scenarios(
             for name, source in by_id.items()
             if (not include or _any_match(name, include)) and not _any_match(name, exclude)
         ]
+        if unused := next(
+            (glob for glob in include if chosen and not any(fnmatchcase(name, glob) for name in by_id)), None
+        ):
+            raise InputError(f"--include '{unused}' matches no scenario. The ids are: {', '.join(list(by_id)[:20])}.")
         if not chosen:
             raise InputError(f"--include and --exclude leave no scenario. The ids are: {', '.join(list(by_id)[:20])}.")
         if len(chosen) > MAX_SCENARIOS:
@@ -98,4 +103,6 @@ def _is_scenario(path: Path) -> bool:
         return (
             re.search(rf"""(^\W{{0,6}}|[{{,]\s*")({"|".join(_SCENARIO_KEYS)})"?\s*:""", start, re.MULTILINE) is not None
         )
-    return isinstance(data, dict) and not _SCENARIO_KEYS.isdisjoint(data)
+    keys = [key.lower() for key in data] if isinstance(data, dict) else []
+    near = {match for key in keys for match in get_close_matches(key, _SCENARIO_KEYS, n=1, cutoff=0.75)}
+    return len(near) > 1 or not _SCENARIO_KEYS.isdisjoint(keys)

@@ -1,10 +1,11 @@
 """Model calls and their tokens, in the same terms for every provider."""
 
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 
 class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -27,30 +28,117 @@ def total_usage(usages: Sequence[Usage]) -> Usage:
     return Usage(**dict(zip(Usage.__struct_fields__, map(known_sum, columns), strict=False)))
 
 
-class CallError(Struct, frozen=True, kw_only=True):
+class Price(Struct, frozen=True, kw_only=True):
+    source: str
+    rates: dict[str, float]
+    """Those that applied, in dollars: `input_mtok` for a million input tokens, and so on."""
+    cost_usd: float
+
+
+class Charge(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What one model did within a call. Most calls have one; an advisor or a compaction adds another."""
+
+    model: str | None = None
+    """None for the call's own model."""
+    usage: Usage
+    cache_writes_by_lifetime: dict[str, int] = {}
+    """Parts of `cache_write_tokens`, by `5m`, `1h` and the like."""
+    web_searches: int | None = None
+    service_tier: str | None = None
+    price: Price | None = None
+
+
+class CallError(Struct, frozen=True, kw_only=True, omit_defaults=True):
     status: int | None
     """The HTTP status, if that is how the call failed."""
     message: str
     by_client: bool = False
     """The agent hung up or was stopped. The provider did nothing wrong."""
+    silent_seconds: float = 0
+    """How long it had waited by then, if the provider had not sent a byte."""
+    injected: bool = False
+    """Proveout brought it about on purpose."""
+
+
+class CallKind(StrEnum):
+    TURN = "turn"
+    SIDE = "side"
+    """Beside the work, such as a title. It is paid for like any other."""
+    WARM_UP = "warm_up"
+    """Prepares state and generates nothing. It is kept out of all totals."""
 
 
 class CallSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the log holds of a call. The rest stays in the HAR."""
 
     format: str
+    kind: CallKind = CallKind.TURN
     model: str | None = None
-    usage: Usage = Usage()
+    response_id: str | None = None
+    """Only where one response can be seen in several exchanges."""
+    charges: tuple[Charge, ...] = ()
     incomplete: str | None = None
     """Why `usage` may be less than what was spent."""
+    guessed_cost_usd: float | None = None
+    """For an incomplete call, a guess from its size. Only the spend cap goes by it."""
     error: CallError | None = None
     tools_offered: int = 0
+    continues: bool = False
+    """The request carries on from an earlier answer."""
     tool_calls: tuple[str, ...] = ()
     scripted: bool = False
 
+    @property
+    def usage(self) -> Usage:
+        return total_usage([charge.usage for charge in self.charges])
 
-def distinct_calls(calls: Iterable[CallSummary]) -> list[CallSummary]:
-    return list(calls)
+
+def total_cost_usd(calls: Iterable[CallSummary]) -> float | None:
+    """None if nothing was charged, or if any charge has no price: a part must not pass for the whole."""
+    prices = [charge.price for call in calls for charge in call.charges]
+    known = [price.cost_usd for price in prices if price]
+    return round(sum(known), 10) if known and len(known) == len(prices) else None
+
+
+def spend_towards_cap(calls: Iterable[CallSummary]) -> float:
+    """What is known to be spent, and a guess for the calls whose usage never came."""
+    return sum(
+        (call.guessed_cost_usd or 0) + sum(charge.price.cost_usd for charge in call.charges if charge.price)
+        for call in calls
+    )
+
+
+def distinct_places(calls: Sequence[CallSummary]) -> list[int]:
+    """Where each call stands in the list. One that was seen several times counts by its fullest sighting."""
+    places: dict[str | int, int] = {}
+    for place, call in enumerate(calls):
+        known = places.get(name := call.response_id or place)
+        if known is None or (calls[known].incomplete and (call.charges or not calls[known].charges)):
+            places[name] = place
+    return list(places.values())
+
+
+def with_side_calls_marked(calls: Sequence[CallSummary]) -> list[CallSummary]:
+    """A side call offers no tools where others do, or is a lone question to a model that does none of the work."""
+    turns = [call for call in calls if call.kind is CallKind.TURN]
+    with_tools = any(call.tools_offered for call in turns)
+    working = {call.model for call in turns if call.tool_calls or call.continues}
+
+    def is_side(call: CallSummary) -> bool:
+        if call.kind is not CallKind.TURN or call.tool_calls:
+            return False
+        # A chained response may leave out the tools that it inherits.
+        toolless = with_tools and not call.tools_offered and not (call.continues and call.response_id)
+        # A call that failed never learnt its model's full name, so it cannot be compared with the others.
+        return toolless or (bool(working) and call.model not in working and not call.continues and not call.error)
+
+    return [replace(call, kind=CallKind.SIDE) if is_side(call) else call for call in calls]
+
+
+def distinct_calls(calls: Sequence[CallSummary]) -> list[CallSummary]:
+    """Those that count, once each."""
+    marked = with_side_calls_marked([calls[place] for place in distinct_places(calls)])
+    return [call for call in marked if call.kind is not CallKind.WARM_UP]
 
 
 class ToolCall(Struct, kw_only=True):
@@ -60,10 +148,12 @@ class ToolCall(Struct, kw_only=True):
     """Parsed JSON, or the raw text where that is not JSON."""
     result: str | None = None
     is_error: bool | None = None
+    """None where the format has no such flag."""
 
 
 class ToolResult(Struct, frozen=True, kw_only=True):
     id: str
+    name: str | None = None
     text: str
     is_error: bool | None = None
 
@@ -72,27 +162,45 @@ class Call(Struct, kw_only=True):
     """One attempt to generate, as a format's reader fills it in."""
 
     format: str
+    kind: CallKind = CallKind.TURN
     model: str | None = None
-    usage: Usage = Usage()
+    asked_model: str | None = None
+    response_id: str | None = None
+    started: str = ""
+    first_token_ms: float | None = None
+    charges: list[Charge] = []
+    raw_usage: Any = None
     text: str = ""
     tool_calls: list[ToolCall] = []
+    """For the agent to run."""
+    provider_tools: list[str] = []
+    """The names of those that the provider ran itself."""
     tools_offered: int = 0
+    continues: bool = False
     results: list[ToolResult] = []
     """Those that the request brings for the tool calls of the answer before it."""
+    request_bytes: int = 0
     finished: bool = False
     """The answer reached the end that its format prescribes."""
     error: CallError | None = None
     incomplete: str | None = None
     scripted: bool = False
 
+    @property
+    def usage(self) -> Usage:
+        return total_usage([charge.usage for charge in self.charges])
+
     def summary(self) -> CallSummary:
         return CallSummary(
             format=self.format,
-            model=self.model and self.model[:200],
-            usage=self.usage,
+            kind=self.kind,
+            model=self.model,
+            response_id=self.response_id,
+            charges=tuple(self.charges),
             incomplete=self.incomplete,
             error=self.error,
             tools_offered=self.tools_offered,
-            tool_calls=tuple(call.name[:200] for call in self.tool_calls),
+            continues=self.continues,
+            tool_calls=tuple(call.name for call in self.tool_calls),
             scripted=self.scripted,
         )

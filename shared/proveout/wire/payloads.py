@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from proveout.wire.calls import CallError
@@ -11,7 +11,9 @@ type Json = dict[str, Any]
 
 DONE: Json = {"type": "[DONE]"}
 # Not str.splitlines, which also splits on U+2028, and that may stand raw inside JSON.
-_LINE_END = re.compile(r"\r\n|\n|\r")
+_LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r)")
+_BETWEEN = re.compile(r"[\s\ufeff\[,]*")
+_DECODER = json.JSONDecoder()
 _MESSAGE_CHARACTERS = 1000
 
 
@@ -28,22 +30,34 @@ def json_or_text(text: str) -> Any:
         return text
 
 
-def payloads(body: str) -> Iterator[Json]:
-    """Goes by the body and not its content type, which some providers get wrong. A cut event is dropped."""
-    if body.lstrip().startswith("{"):
-        if document := json_object(body):
-            yield document
+def payloads(body: str) -> Iterator[tuple[Json, int]]:
+    """Each object, with the offset of its end. One that is cut short is dropped.
+
+    Goes by the body and not its content type, which some providers get wrong.
+    """
+    start = _BETWEEN.match(body)
+    if start and body.startswith("{", start.end()):
+        yield from _documents(body)
         return
     data: list[str] = []
-    for line in (*_LINE_END.split(body.removeprefix("\ufeff")), ""):
-        if line.startswith("data:"):
-            data.append(line[5:].removeprefix(" "))
-        elif not line and data:
+    for line in _LINE.finditer(f"{body}\n\n"):
+        if (text := line[1].removeprefix("\ufeff")).startswith("data:"):
+            data.append(text[5:].removeprefix(" "))
+        elif not text and data:
             text, data = "\n".join(data), []
-            if text.strip() == "[DONE]":
-                yield DONE
-            elif event := json_object(text):
-                yield event
+            if event := DONE if text.strip() == "[DONE]" else json_object(text):
+                yield event, min(line.start(), len(body))
+
+
+def _documents(body: str) -> Iterator[tuple[Json, int]]:
+    """One object, or an array of them that may never have been closed."""
+    end = 0
+    while (gap := _BETWEEN.match(body, end)) and body.startswith("{", gap.end()):
+        try:
+            document, end = _DECODER.raw_decode(body, gap.end())
+        except (ValueError, RecursionError):
+            return
+        yield document, end
 
 
 def count(usage: Json, *path: str) -> int | None:
@@ -51,7 +65,13 @@ def count(usage: Json, *path: str) -> int | None:
     value: Any = usage
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
-    return int(value) if isinstance(value, int | float) and value >= 0 else None
+    return int(value) if isinstance(value, int | float) and 0 <= value < 1e15 else None
+
+
+def by_lifetime(details: Json | None) -> dict[str, int]:
+    """Cache writes from keys such as `ephemeral_1h_input_tokens` and `ttl_30m_tokens`."""
+    named = ((re.search(r"_(\d{1,4}[mh])_", key), count(details or {}, key)) for key in details or ())
+    return {lifetime[1]: tokens for lifetime, tokens in named if lifetime and tokens}
 
 
 def text_of(content: Any) -> str:
@@ -63,6 +83,18 @@ def text_of(content: Any) -> str:
     return "" if content is None else str(content)
 
 
+def short(value: Any, limit: int = 200) -> str:
+    """A name from the wire, fit for the log: text, of a bounded length, that UTF-8 can hold."""
+    return "" if value is None else str(value)[:limit].encode(errors="replace").decode()
+
+
 def error_of(error: Any, status: int | None = None) -> CallError:
     message = (error.get("message") or json.dumps(error)) if isinstance(error, dict) else error
-    return CallError(status=status, message=str(message)[:_MESSAGE_CHARACTERS].encode(errors="replace").decode())
+    return CallError(status=status, message=short(message, _MESSAGE_CHARACTERS))
+
+
+def newest(items: Any, is_answer: Callable[[Json], bool]) -> tuple[list[Json], bool]:
+    """The part of a conversation that follows the model's last answer, and whether there was one."""
+    listed = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    last = max((place for place, item in enumerate(listed) if is_answer(item)), default=-1)
+    return listed[last + 1 :], last >= 0

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from proveout.blobs import BlobStore
 from proveout.ids import Digest
-from proveout.wire.har import Body, Entry, Har, Log
+from proveout.wire.har import Body, Entry, Frame, Har, Log
 
 _INLINE_CHARACTERS = 2048
 _MEAN_PART_BYTES = 8192
@@ -27,6 +27,8 @@ def split_at_seams(text: bytes) -> Iterator[bytes]:
 
 
 def pack(entry: Entry, blobs: BlobStore) -> Entry:
+    """The entry must be redacted already: cutting it up could split a secret."""
+
     def packed(body: Body, parts: Iterable[bytes]) -> Body:
         if len(body.text or "") <= _INLINE_CHARACTERS:
             return body
@@ -36,6 +38,9 @@ def pack(entry: Entry, blobs: BlobStore) -> Entry:
     if sent := request.post_data:
         request = replace(request, post_data=packed(sent, split_at_seams((sent.text or "").encode())))
     response = replace(entry.response, content=packed(answer, [(answer.text or "").encode()]))
+    if entry.frames:
+        parts = [blobs.write(part) for part in split_at_seams(msgspec.json.encode(entry.frames))]
+        entry = replace(entry, frames=msgspec.UNSET, frame_parts=parts)
     return replace(entry, request=request, response=response)
 
 
@@ -44,6 +49,9 @@ def load_entry(digest: Digest, blobs: BlobStore) -> Entry:
     for body in (entry.request.post_data, entry.response.content):
         if body and body.parts:
             body.text, body.parts = b"".join(map(blobs.read, body.parts)).decode(), None
+    if entry.frame_parts:
+        entry.frames = msgspec.json.decode(b"".join(map(blobs.read, entry.frame_parts)), type=list[Frame])
+        entry.frame_parts = msgspec.UNSET
     return entry
 
 

@@ -25,6 +25,7 @@ class Prompt:
     tools: Mapping[str, Any]
     """Each tool's JSON schema, by name."""
     size_bytes: int
+    warm_up: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Answer:
 
 
 def play(script: Script, prompt: Prompt) -> Answer:
+    if prompt.warm_up:
+        return Answer(prompt.model, prompt.answers_so_far - 1, "", (), ScriptedUsage(input_tokens=0, output_tokens=0))
     if not prompt.tools and any(step.shell or step.tools for step in script.steps):
         step = _SIDE_ANSWER  # An agent asking for a title or a summary.
     else:

@@ -1,23 +1,21 @@
-"""The scripted model as an HTTP server on loopback."""
+"""The scripted model as a server."""
 
-import asyncio
 import json
-import socket
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol, Self
+from typing import Protocol
 
-import uvicorn
-from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response, StreamingResponse
-from starlette.routing import Route
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route, WebSocketRoute
+from starlette.websockets import WebSocket
 
 from proveout.profile import ProviderKind
 from proveout.script import SCRIPTED_HEADER, Script
-from proveout.wire.payloads import DONE, Json, json_object
-from proveout_gateway.scripted import chat, messages
+from proveout.wire.payloads import Json, json_object
+from proveout_gateway.bodies import decode_body
+from proveout_gateway.loopback import LoopbackServer, as_base_url, event_stream, invalid_request, refusal
+from proveout_gateway.scripted import chat, gemini, messages, responses
 from proveout_gateway.scripted.player import Answer, Prompt, ScriptError, play
 
 
@@ -29,69 +27,67 @@ class Dialect(Protocol):
     def stream(self, answer: Answer, request: Json) -> Iterator[Json]: ...
 
 
-_DIALECTS: dict[str, Dialect] = {"/v1/chat/completions": chat, "/v1/messages": messages}
+_DIALECTS: dict[str, Dialect] = {
+    "/v1/chat/completions": chat,
+    "/v1beta/openai/chat/completions": chat,
+    "/v1/messages": messages,
+    "/v1/responses": responses,
+    "/{version}/models/{model}:generateContent": gemini,
+    "/{version}/models/{model}:streamGenerateContent": gemini,
+}
 
 
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield  # They belong to the command that hosts us.
-
-
-class ScriptedServer:
-    def __init__(self, script: Script, listener: socket.socket) -> None:
+class ScriptedServer(LoopbackServer):
+    def __init__(self, script: Script, port: int = 0) -> None:
         self.served: list[Answer] = []
-        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._script = script
-        routes = [Route(path, partial(self._answer, dialect), methods=["POST"]) for path, dialect in _DIALECTS.items()]
-        routes.append(Route("/v1/messages/count_tokens", _count_tokens, methods=["POST"]))
-        config = uvicorn.Config(
-            Starlette(routes=routes),
-            headers=[(SCRIPTED_HEADER, "true")],
-            lifespan="off",
-            log_config=None,
-            access_log=False,
-            # Longer than any run, so that the server never closes a connection just as a request arrives on it.
-            timeout_keep_alive=30 * 24 * 3600,
-            timeout_graceful_shutdown=1,
-        )
-        self._server = _Server(config)
-        self._serving = asyncio.create_task(self._server.serve([listener]))
-
-    @classmethod
-    async def start(cls, script: Script, port: int = 0) -> Self:
-        """Connections are accepted from the moment this returns."""
-        return cls(script, socket.create_server(("127.0.0.1", port), backlog=1024))
+        routes = [
+            *(Route(path, partial(self._answer, dialect), methods=["POST"]) for path, dialect in _DIALECTS.items()),
+            Route("/v1/messages/count_tokens", _count_tokens, methods=["POST"]),
+            Route("/{version}/models/{model}:countTokens", _count_tokens, methods=["POST"]),
+            WebSocketRoute("/v1/responses", self._converse),
+        ]
+        super().__init__(routes, port, [(SCRIPTED_HEADER, "true")])
 
     def base_url(self, kind: ProviderKind) -> str:
-        return f"{self.url}/v1" if kind in (ProviderKind.OPENAI, ProviderKind.GITHUB) else self.url
+        return as_base_url(self.url, kind)
 
-    async def stop(self) -> None:
-        self._server.should_exit = True
-        await self._serving
+    def _play(self, dialect: Dialect, asked: Json, size_bytes: int) -> Answer:
+        try:
+            prompt = dialect.read(asked, size_bytes)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ScriptError(f"the request is malformed ({error!r})") from None
+        answer = play(self._script, prompt)
+        if not prompt.warm_up:
+            self.served.append(answer)
+        return answer
 
     async def _answer(self, dialect: Dialect, request: Request) -> Response:
-        body = await request.body()
-        asked = json_object(body.decode(errors="replace"))
+        body = decode_body(await request.body(), request.headers.get("content-encoding", "")) or b""
+        asked = json_object(body.decode(errors="replace")) | request.path_params
         try:
-            answer = play(self._script, dialect.read(asked, len(body)))
-        except (ScriptError, AttributeError, LookupError, TypeError) as error:
-            message = str(error) if isinstance(error, ScriptError) else f"the request is malformed ({error!r})"
-            return JSONResponse({"type": "error", "error": {"type": "invalid_request_error", "message": message}}, 400)
-        self.served.append(answer)
-        if asked.get("stream"):
-            return StreamingResponse(_server_sent(dialect.stream(answer, asked)), media_type="text/event-stream")
-        return JSONResponse(dialect.whole(answer))
+            answer = self._play(dialect, asked, len(body))
+        except ScriptError as error:
+            return refusal(str(error))
+        if not (asked.get("stream") or request.url.path.endswith(":streamGenerateContent")):
+            return JSONResponse(dialect.whole(answer))
+        events = dialect.stream(answer, asked)
+        as_array = dialect is gemini and request.query_params.get("alt") != "sse"
+        return JSONResponse(list(events)) if as_array else event_stream(events)
+
+    async def _converse(self, socket: WebSocket) -> None:
+        await socket.accept()
+        async for text in socket.iter_text():
+            asked = json_object(text)
+            lane = {"stream_id": asked["stream_id"]} if "stream_id" in asked else {}
+            try:
+                events = list(responses.stream(self._play(responses, asked, len(text)), asked))
+            except ScriptError as error:
+                events = [invalid_request(str(error))]
+            for event in events:
+                await socket.send_text(json.dumps(event | lane))
 
 
 async def _count_tokens(request: Request) -> Response:
-    return JSONResponse({"input_tokens": len(await request.body()) // 4})
-
-
-async def _server_sent(events: Iterable[Json]) -> AsyncIterator[str]:
-    for event in events:
-        if event is DONE:
-            yield "data: [DONE]\n\n"
-        else:
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            yield f"{name}data: {json.dumps(event, ensure_ascii=False)}\n\n"
+    tokens = len(await request.body()) // 4
+    return JSONResponse({"totalTokens" if request.path_params else "input_tokens": tokens})

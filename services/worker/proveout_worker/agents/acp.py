@@ -15,10 +15,11 @@ from proveout.shell import how_it_ended
 from proveout.text import one_line
 from proveout.wire.payloads import json_object
 from proveout_worker.agents.turn import Answer, Turn
-from proveout_worker.execution import Output, Recording
+from proveout_worker.execution import Output
 from proveout_worker.sandbox.interface import WORKSPACE, Process, Sandbox
 
 _PROTOCOL_VERSION = 1
+_INTERNAL_ERROR = -32603
 _MAX_MESSAGE_BYTES = 64 << 20
 _LEAVE_SECONDS = 5.0
 _PERMISSION_KINDS = ("allow_once", "allow_always")
@@ -41,6 +42,8 @@ class _Lines:
             *lines, self._partial = self._partial.split(b"\n")
             for line in (line.decode(errors="replace") for line in lines if line.strip()):
                 if "jsonrpc" in (message := json_object(line)):
+                    if not isinstance(message.get("error", {}), dict):
+                        message["error"] = {"code": _INTERNAL_ERROR, "message": str(message["error"])}
                     self._messages.put_nowait(message)
                 else:
                     self.stray = self.stray or f"wrote '{one_line(line, 80)}' where only JSON-RPC belongs"
@@ -87,10 +90,10 @@ class _Client:
 
 
 async def take_acp_turn(turn: Turn, sandbox: Sandbox, blobs: BlobStore) -> Answer:
-    lines, reply, stderr = _Lines(), Output(), Output()
-    process = lines.process = await sandbox.spawn(replace(turn.command, stdin=None), lines.feed, stderr.write)
-    recording = Recording(turn.shown_as, reply, stderr)
-    connection = acp.connect_to_agent(cast(acp.Client, _Client(reply)), lines)
+    lines, recording = _Lines(), turn.recording
+    process = lines.process = await sandbox.spawn(replace(turn.command, stdin=None), lines.feed, recording.stderr.write)
+    recording.start_clock()
+    connection = acp.connect_to_agent(cast(acp.Client, _Client(recording.stdout)), lines)
     exited = asyncio.create_task(_close_on_exit(process, lines))
     exit_code, complaint, timed_out = None, None, False
     try:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from proveout.agents import NpmPackage
 from proveout.errors import InputError, ProveoutError
+from proveout.programs import run_program
 from proveout.text import one_line
 
 _WAIT_SECONDS = 1800
@@ -81,14 +82,6 @@ class Installer:
         if first_on_path:
             environment["PATH"] = f"{first_on_path}:{environment.get('PATH', '')}"
         try:
-            return subprocess.run(
-                command,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                errors="replace",
-                timeout=_WAIT_SECONDS,
-            )
+            return run_program(command, environment, _WAIT_SECONDS)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise ProveoutError(f"could not run {command[0]}: {error}") from None

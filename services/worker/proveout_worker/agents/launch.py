@@ -49,7 +49,8 @@ def _oracle(order: Order, blobs: BlobStore) -> Launch:
     if solution is None or files is None:
         raise ProveoutError("the scenario has no solution")
     script = shlex.quote(f"{SCENARIO}/{solution}")
-    if next(blobs.stream(load_tree(files, blobs)[solution].digest), b"").startswith(b"#!"):
+    entry = load_tree(files, blobs)[solution]
+    if entry.mode & 0o100 and next(blobs.stream(entry.digest), b"").startswith(b"#!"):
         line = script
     else:
         line = f"{'python3' if solution.endswith('.py') else 'sh'} {script}"

@@ -7,7 +7,7 @@ from proveout.blobs import BlobStore
 from proveout.events import Execution
 from proveout.ids import Digest
 from proveout.shell import how_it_ended
-from proveout_worker.execution import execute
+from proveout_worker.execution import Recording, execute
 from proveout_worker.sandbox.interface import Command, Sandbox
 
 
@@ -17,7 +17,7 @@ class Turn:
 
     agent: Agent
     command: Command
-    shown_as: str
+    recording: Recording
     prompt: str
     seconds: float
 
@@ -38,5 +38,5 @@ async def take_turn(turn: Turn, sandbox: Sandbox, blobs: BlobStore) -> Answer:
     command = replace(
         turn.command, stdin=turn.prompt.encode(), env={**turn.command.env, "PROVEOUT_PROMPT": turn.prompt}
     )
-    execution = await execute(sandbox, command, turn.seconds, blobs, turn.shown_as)
+    execution = await execute(sandbox, command, turn.seconds, blobs, turn.recording)
     return Answer(execution, f"the agent {how_it_ended(execution)}" if execution.exit_code else None)

@@ -20,7 +20,7 @@ from proveout.text import one_line
 from proveout_worker.sandbox.interface import Connected, SandboxError
 
 _START_SECONDS = 60
-_PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux"}
+_PACKAGES = {"bwrap": "bubblewrap", "nsenter": "util-linux", "setsid": "util-linux"}
 
 
 @cache
@@ -33,10 +33,9 @@ def program(name: str) -> str:
 
 class Cell:
     def __init__(self, descriptors: list[int]) -> None:
-        user, mount, network, self._traffic, listener = descriptors
+        user, mount, network, self._traffic, *listeners = descriptors
         self._kept = descriptors[:4]
-        self._listener = socket.socket(fileno=listener)
-        self._listener.setblocking(False)
+        self._listeners = [socket.socket(fileno=listener) for listener in listeners]
         self._untouched = self._counters()
         self._relays: set[asyncio.Task[None]] = set()
         self.to_gateway: Connected | None = None
@@ -44,19 +43,24 @@ class Cell:
         held = f"/proc/{os.getpid()}/fd"
         namespaces = (f"--user={held}/{user}", f"--mount={held}/{mount}", f"--net={held}/{network}")
         self.enter = (program("nsenter"), "--preserve-credentials", *namespaces, "--")
-        asyncio.get_running_loop().add_reader(listener, self._accept)
+        for listener in self._listeners:
+            listener.setblocking(False)
+            asyncio.get_running_loop().add_reader(listener, self._accept, listener)
 
     @classmethod
-    async def create(cls, view_root: Path, view_arguments: Iterable[str]) -> Self:
-        return cls(await asyncio.to_thread(_make_namespaces, view_root, list(view_arguments)))
+    async def create(cls, view_root: Path, view_arguments: Iterable[str], host_ports: Iterable[int]) -> Self:
+        return cls(
+            await asyncio.to_thread(_make_namespaces, view_root, list(view_arguments), [GATEWAY_PORT, *host_ports])
+        )
 
     def is_untouched(self) -> bool:
         """No packet has crossed its loopback, so no port lingers in TIME_WAIT to trouble the next run."""
         return self._counters() == self._untouched
 
     async def close(self) -> None:
-        asyncio.get_running_loop().remove_reader(self._listener)
-        self._listener.close()
+        for listener in self._listeners:
+            asyncio.get_running_loop().remove_reader(listener)
+            listener.close()
         for descriptor in self._kept:
             os.close(descriptor)
         for relay in self._relays:
@@ -67,15 +71,16 @@ class Cell:
     def _counters(self) -> bytes:
         return os.pread(self._traffic, 4096, 0)
 
-    def _accept(self) -> None:
+    def _accept(self, listener: socket.socket) -> None:
         try:
-            connection, _ = self._listener.accept()
+            connection, _ = listener.accept()
         except OSError:
             return
         if self.to_gateway is None or len(self._relays) >= _MAX_CONNECTIONS:
             connection.close()
             return
-        relay = asyncio.create_task(self.to_gateway(connection))
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        relay = asyncio.create_task(self.to_gateway(connection, listener.getsockname()[1]))
         self._relays.add(relay)
         relay.add_done_callback(self._relays.discard)
 
@@ -83,14 +88,14 @@ class Cell:
 _MAX_CONNECTIONS = 256
 
 
-def _make_namespaces(view_root: Path, view_arguments: list[str]) -> list[int]:
+def _make_namespaces(view_root: Path, view_arguments: list[str], ports: list[int]) -> list[int]:
     # As user 0, bubblewrap makes one user namespace and not two, so the helper's is the one that owns the others.
     cell = ("--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/")
     helper = (sys.executable, "-I", "-S", str(Path(__file__).with_name("cell_helper.py")))
     ours, theirs = socket.socketpair()
     with ours, theirs:
         done = subprocess.run(
-            [program("bwrap"), *cell, *view_arguments, "--", *helper, f"{view_root}/dev", str(GATEWAY_PORT)],
+            [program("bwrap"), *cell, *view_arguments, "--", *helper, f"{view_root}/dev", *map(str, ports)],
             stdin=theirs.fileno(),
             capture_output=True,
             timeout=_START_SECONDS,

@@ -13,10 +13,9 @@ WORKSPACE = "/workspace"
 HOME = "/home/agent"
 FILES = "/proveout/files"
 SCENARIO = "/proveout/scenario"
-CA_BUNDLE = "/etc/proveout/ca.pem"
 
 type Sink = Callable[[bytes], None]
-type Connected = Callable[[socket.socket], Coroutine[Any, Any, None]]
+type Connected = Callable[[socket.socket, int], Coroutine[Any, Any, None]]
 
 
 class SandboxError(ProveoutError):
@@ -31,7 +30,10 @@ class SandboxSpec:
     programs: tuple[str, ...]
     """Folders on this machine that the agent's program needs, shown read-only under the same names."""
     to_gateway: Connected
-    """Takes each connection that the sandbox makes to the gateway's port."""
+    """Takes each connection that the sandbox makes to the gateway's port or to one of `host_ports`."""
+    host_ports: tuple[int, ...] = ()
+    authority: str = ""
+    """A CA's certificate, to be trusted beside those that this machine trusts."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Sandbox(Protocol):
 
     @property
     def env(self) -> Mapping[str, str]:
-        """PATH, and what the toolchains on it need."""
+        """PATH, what the toolchains on it need, and where the trusted certificates are."""
 
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process: ...
 
@@ -73,8 +75,11 @@ class Sandbox(Protocol):
     async def keep_home(self) -> None:
         """Make HOME as it is now the HOME of every fork."""
 
-    async def fork(self, keep: Tree, upper: Tree) -> "Sandbox":
-        """A throwaway sandbox with the `keep` part of this workspace, and `upper` from the blob store laid over it."""
+    async def fork(self, keep: Tree, upper: Tree, installed: Callable[[str], bool]) -> "Sandbox":
+        """A throwaway sandbox with the `keep` part of this workspace, and `upper` from the blob store laid over it.
+
+        Its HOME is the one that was kept, with those paths of this one's ~/.local that `installed` accepts.
+        """
 
     async def stop(self) -> None: ...
 

@@ -1,6 +1,7 @@
 """The `local` backend: bubblewrap, with this machine's own toolchains."""
 
 import asyncio
+import os
 import ssl
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from proveout.trees import (
     store_tree,
     write_tree,
 )
+from proveout.variables import CA_VARIABLES
 from proveout_worker.sandbox.cell import Cell, program
 from proveout_worker.sandbox.file_work import file_work, is_light_folder, is_light_tree
 from proveout_worker.sandbox.interface import HOME, WORKSPACE, Command, Process, SandboxSpec, Sink
@@ -37,7 +39,7 @@ _ISOLATION = (
 
 @dataclass
 class _Block:
-    """Cells that show the same view."""
+    """Cells that show the same view and listen on the same ports."""
 
     view: View
     arguments: list[str]
@@ -59,8 +61,10 @@ class LocalBackend:
         self.view_root = Path(self.scratch.new_folder())
         self._etc = self.scratch.root / "etc"
         trusted = environment.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
-        write_etc(self._etc, Path(trusted).read_bytes() if trusted and Path(trusted).is_file() else b"")
-        self._blocks: dict[tuple[frozenset[str], tuple[str, ...]], _Block] = {}
+        self._trusted = Path(trusted).read_bytes() if trusted and Path(trusted).is_file() else b""
+        write_etc(self._etc)
+        self._envs: dict[str, Mapping[str, str]] = {}
+        self._blocks: dict[object, _Block] = {}
         self._trees: dict[Digest, asyncio.Task[str]] = {}
 
     async def start(self, spec: SandboxSpec) -> "LocalSandbox":
@@ -76,6 +80,13 @@ class LocalBackend:
         await asyncio.gather(*self._trees.values(), return_exceptions=True)
         self.scratch.close()
 
+    def env_trusting(self, authority: str) -> Mapping[str, str]:
+        if authority not in self._envs:
+            bundle = f"proveout/ca-{len(self._envs)}.pem"
+            (self._etc / bundle).write_bytes(b"%s\n%s" % (self._trusted, authority.encode()))
+            self._envs[authority] = {**self.toolchains.env, **dict.fromkeys(CA_VARIABLES, f"/etc/{bundle}")}
+        return self._envs[authority]
+
     async def folder_of(self, tree: Digest) -> str:
         """Written once, since every sandbox gets it read-only."""
 
@@ -89,7 +100,7 @@ class LocalBackend:
         return await asyncio.shield(self._trees[tree])
 
     def _block(self, spec: SandboxSpec) -> _Block:
-        key = (spec.private_paths, spec.programs)
+        key = (spec.private_paths, spec.programs, spec.host_ports)
         if key not in self._blocks:
             shown = (*self.toolchains.shown, *map(Path, spec.programs))
             view = View.plan(shown, (*self._private, *map(Path, spec.private_paths)))
@@ -110,7 +121,7 @@ class LocalSandbox:
 
     @property
     def env(self) -> Mapping[str, str]:
-        return self._backend.toolchains.env
+        return self._backend.env_trusting(self._spec.authority)
 
     async def fill(self, work: Callable[[], None], *, light: bool) -> None:
         try:
@@ -135,7 +146,11 @@ class LocalSandbox:
                 options += ("--ro-bind", await self._backend.folder_of(tree), place)
             options += ("--remount-ro", "/proveout")
         if self._cell is None:
-            self._cell = self._block.idle.pop() if self._block.idle else await Cell.create(root, self._block.arguments)
+            self._cell = (
+                self._block.idle.pop()
+                if self._block.idle
+                else await Cell.create(root, self._block.arguments, self._spec.host_ports)
+            )
             self._cell.to_gateway = self._spec.to_gateway
         self._processes.append(process := LocalProcess(self._cell.enter, options, command, stdout, stderr))
         return process
@@ -152,7 +167,7 @@ class LocalSandbox:
         await file_work(lambda: copy_folder(self._home, kept))
         self._kept_home = kept
 
-    async def fork(self, keep: Tree, upper: Tree) -> "LocalSandbox":
+    async def fork(self, keep: Tree, upper: Tree, installed: Callable[[str], bool]) -> "LocalSandbox":
         fork, merged = LocalSandbox(self._backend, self._spec, self._block), overlay(keep, upper)
 
         def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
@@ -163,12 +178,28 @@ class LocalSandbox:
 
         def copy() -> None:
             write_tree(merged, fork.workspace, write_file)
-            if self._kept_home:
-                copy_folder(self._kept_home, fork._home)
+            if has_home:
+                self._copy_home(fork._home, installed)
 
-        light = self._backend.blobs.is_local and not self._kept_home and is_light_tree(merged)
+        has_home = self._kept_home is not None or os.path.lexists(f"{self._home}/.local")
+        light = self._backend.blobs.is_local and not has_home and is_light_tree(merged)
         await fork.fill(copy, light=light)
         return fork
+
+    def _copy_home(self, target: str, installed: Callable[[str], bool]) -> None:
+        local = f"{self._home}/.local"
+        kept = list_folder(self._kept_home, unlock=True) if self._kept_home else {}
+        added = list_folder(self._home, lambda path: not f"{path}/".startswith(f"{local}/"), unlock=True)
+        added = {
+            path: entry
+            for path, entry in added.items()
+            if entry.kind == "folder" or installed(path.removeprefix(".local/"))
+        }
+
+        def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
+            copy_file(f"{self._kept_home if path in kept else self._home}/{path}", entry, file.fileno())
+
+        write_tree(overlay(added, kept), target, write_file)
 
     async def stop(self) -> None:
         while self._processes:

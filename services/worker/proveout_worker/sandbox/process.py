@@ -1,6 +1,7 @@
 """One command under bubblewrap, as a tree of processes that ends together."""
 
 import asyncio
+import ctypes
 import os
 import signal
 import socket
@@ -18,6 +19,9 @@ _LIFELINE, _ARGUMENTS = 3, 4
 _INIT = f'printf . >&{_LIFELINE} || exit; exec {_LIFELINE}>&-; /bin/sh -c "$0" sh; exit'
 _ALL_SIGNALS = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP)
 _READ_BYTES = 1 << 16
+# Pythons built for an old glibc, such as conda-forge's, have neither os.memfd_create nor os.pidfd_open.
+_LIBC = ctypes.CDLL(None, use_errno=True)
+_SYS_PIDFD_OPEN, _MFD_CLOEXEC = 434, 1
 
 
 class LocalProcess:
@@ -33,7 +37,17 @@ class LocalProcess:
         self._stderr = stderr
         # The variables go in as arguments, or LD_PRELOAD would act on bubblewrap itself, outside the sandbox.
         arguments = [*options, *(word for pair in command.env.items() for word in ("--setenv", *pair)), ""]
-        argv = [*enter, program("bwrap"), "--args", str(_ARGUMENTS), "--", "/bin/sh", "-c", _INIT, command.line]
+        argv = [
+            *enter,
+            program("bwrap"),
+            "--args",
+            str(_ARGUMENTS),
+            "--",
+            "/bin/sh",
+            "-c",
+            _INIT,
+            os.fsdecode(_utf8(command.line)),
+        ]
         with ExitStack() as theirs, ExitStack() as ours:
             if command.stdin is None:
                 self._stdin, their_end = socket.socketpair()
@@ -50,10 +64,10 @@ class LocalProcess:
                 os.set_blocking(reader, False)
                 readers.append(reader)
                 given.append(writer)
-            given.append(_in_memory(os.fsencode("\0".join(arguments)), theirs))
+            given.append(_in_memory(_utf8("\0".join(arguments)), theirs))
             actions = [(os.POSIX_SPAWN_DUP2, descriptor, number) for number, descriptor in enumerate(given)]
-            self._pid = os.posix_spawn(argv[0], argv, {}, file_actions=actions, setsid=True, setsigdef=_ALL_SIGNALS)
-            self._exit = os.pidfd_open(self._pid)
+            self._pid = _spawn_in_new_session(argv, actions)
+            self._exit = _checked(_LIBC.syscall(_SYS_PIDFD_OPEN, self._pid, 0))
             ours.callback(os.close, self._exit)
             self._descriptors = ours.pop_all()
         self._lifeline = readers[2]
@@ -85,6 +99,8 @@ class LocalProcess:
                 if inside := Path(f"/proc/{self._pid}/task/{self._pid}/children").read_text().split():
                     os.kill(int(inside[0]), signal.SIGKILL)
                 else:
+                    # Until setsid(1) has run, there is no such group.
+                    os.kill(self._pid, signal.SIGKILL)
                     os.killpg(self._pid, signal.SIGKILL)
             await self._ended.wait()
 
@@ -121,11 +137,31 @@ class LocalProcess:
         self._ended.set()
 
 
+def _spawn_in_new_session(argv: Sequence[str], actions: Sequence[tuple[int, int, int]]) -> int:
+    try:
+        return os.posix_spawn(argv[0], [*argv], {}, file_actions=actions, setsid=True, setsigdef=_ALL_SIGNALS)
+    except NotImplementedError:
+        # The child leads no process group, so setsid(1) does not fork and the pid stays the same.
+        setsid = program("setsid")
+        return os.posix_spawn(setsid, [setsid, *argv], {}, file_actions=actions, setsigdef=_ALL_SIGNALS)
+
+
+def _checked(descriptor: int) -> int:
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 def _in_memory(content: bytes, closing: ExitStack) -> int:
-    descriptor = os.memfd_create("proveout")
+    descriptor = _checked(_LIBC.memfd_create(b"proveout", _MFD_CLOEXEC))
     closing.callback(os.close, descriptor)
     os.pwrite(descriptor, content, 0)
     return descriptor
+
+
+def _utf8(text: str) -> bytes:
+    """The sandbox's encoding, whatever the caller's locale."""
+    return text.encode(errors="surrogateescape")
 
 
 def keep_inherited_descriptors_out() -> None:

@@ -10,7 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from proveout_worker.sandbox.interface import CA_BUNDLE, HOME, WORKSPACE
+from proveout.blobs import digest_of
+from proveout_worker.sandbox.interface import HOME, WORKSPACE
 from proveout_worker.sandbox.toolchains import SYSTEM_FOLDERS, credential_files
 
 USER_ID = "1000"
@@ -84,6 +85,8 @@ class View:
                 yield from ("--tmpfs", f"{root}{path}")
             else:
                 yield from ("--ro-bind", f"{etc}/proveout/empty", f"{root}{path}")
+        for settings in (path / "pyvenv.cfg" for path in self.shown if (path / "pyvenv.cfg").is_file()):
+            yield from ("--ro-bind", str(_open_to_user_packages(settings, etc)), f"{root}{settings}")
         for folder in (*map(str, covers), ""):
             yield from ("--remount-ro", f"{root}{folder}")
 
@@ -96,12 +99,20 @@ class View:
         return next((parent for parent in path.parents if parent in self.shown or parent in self.hidden), None)
 
 
-def write_etc(etc: Path, trusted_certificates: bytes) -> None:
+def _open_to_user_packages(settings: Path, etc: Path) -> Path:
+    """A read-only virtual environment takes no `pip install`, unless it may also use the packages in HOME."""
+    changed = etc / "proveout" / digest_of(os.fsencode(settings))
+    if not changed.exists():
+        kept = [line for line in settings.read_bytes().splitlines() if b"include-system-site-packages" not in line]
+        changed.write_bytes(b"\n".join((*kept, b"include-system-site-packages = true\n")))
+    return changed
+
+
+def write_etc(etc: Path) -> None:
     for folder in ("proveout", *_mounted_from_etc()):
         (etc / folder).mkdir(parents=True)
     for name, text in {**_MADE_FOR_ETC, "proveout/empty": ""}.items():
         (etc / name).write_text(text)
-    (etc / CA_BUNDLE.removeprefix("/etc/")).write_bytes(trusted_certificates)
     for pattern in _FROM_ETC:
         for found in glob.glob(f"/etc/{pattern}"):
             _copy_public(found, f"{etc}{found.removeprefix('/etc')}")

@@ -1,25 +1,26 @@
 """Anthropic Messages."""
 
 from collections.abc import Iterable
-from itertools import takewhile
 
-from proveout.wire.calls import Call, ToolCall, ToolResult, Usage, known_sum, total_usage
+from proveout.wire.calls import Call, Charge, ToolCall, ToolResult, Usage, known_sum
 from proveout.wire.formats import Format
 from proveout.wire.har import Request
-from proveout.wire.payloads import Json, count, error_of, json_or_text, text_of
+from proveout.wire.payloads import Json, by_lifetime, count, error_of, json_or_text, newest, text_of
+
+_RUN_BY_PROVIDER = ("server_tool_use", "mcp_tool_use")
 
 
 def _matches(request: Request) -> bool:
     return request.method == "POST" and request.path.endswith("/v1/messages")
 
 
-def _read_request(call: Call, request: Json) -> None:
+def _read_request(call: Call, request: Json, _: str) -> None:
     call.model = request.get("model")
     call.tools_offered = len(request.get("tools") or ())
-    newest = takewhile(lambda message: message.get("role") != "assistant", reversed(request.get("messages") or ()))
+    messages, call.continues = newest(request.get("messages"), lambda message: message.get("role") == "assistant")
     call.results = [
         ToolResult(id=block["tool_use_id"], text=text_of(block.get("content")), is_error=bool(block.get("is_error")))
-        for message in reversed(list(newest))
+        for message in messages
         if isinstance(message.get("content"), list)
         for block in message["content"]
         if block.get("type") == "tool_result"
@@ -53,9 +54,15 @@ def _read_answer(call: Call, events: Iterable[Json]) -> None:
                 call.error = error_of(event.get("error"))
     call.text = "".join(block.get("text", "") for block in blocks.values() if block.get("type") == "text")
     call.tool_calls = [_tool_call(block) for block in blocks.values() if block.get("type") == "tool_use"]
-    # Compaction and advisor steps are paid for, yet the top-level counts leave them out.
-    extra = [step for step in usage.get("iterations") or () if step.get("type") != "message"]
-    call.usage = total_usage([_usage(raw) for raw in (usage, *extra)])
+    call.provider_tools = [block["name"] for block in blocks.values() if block.get("type") in _RUN_BY_PROVIDER]
+    if usage:
+        # Compaction and advisor steps are paid for, yet the top-level counts leave them out.
+        extra = [step for step in usage.get("iterations") or () if step.get("type") != "message"]
+        call.raw_usage, call.charges = usage, [_charge(raw) for raw in (usage, *extra)]
+
+
+def _is_output(event: Json) -> bool:
+    return event.get("type") in ("message", "content_block_delta")
 
 
 def _tool_call(block: Json) -> ToolCall:
@@ -63,15 +70,22 @@ def _tool_call(block: Json) -> ToolCall:
     return ToolCall(id=block.get("id") or "", name=block.get("name") or "", arguments=arguments)
 
 
-def _usage(raw: Json) -> Usage:
+def _charge(raw: Json) -> Charge:
     read, written = count(raw, "cache_read_input_tokens"), count(raw, "cache_creation_input_tokens")
-    return Usage(
+    usage = Usage(
         input_tokens=known_sum((count(raw, "input_tokens"), read, written)),
         cache_read_tokens=read,
         cache_write_tokens=written,
         output_tokens=count(raw, "output_tokens"),
         reasoning_tokens=count(raw, "output_tokens_details", "thinking_tokens"),
     )
+    return Charge(
+        model=raw.get("model"),
+        usage=usage,
+        cache_writes_by_lifetime=by_lifetime(raw.get("cache_creation")),
+        web_searches=count(raw, "server_tool_use", "web_search_requests") or None,
+        service_tier=raw.get("service_tier"),
+    )
 
 
-FORMAT = Format("anthropic-messages", _matches, _read_request, _read_answer)
+FORMAT = Format("anthropic-messages", _matches, _read_request, _read_answer, _is_output)

@@ -1,27 +1,31 @@
 """OpenAI chat completions, and the many endpoints that copy it."""
 
 from collections.abc import Iterable
-from itertools import takewhile
 
-from proveout.wire.calls import Call, ToolCall, ToolResult, Usage
+from proveout.wire.calls import Call, Charge, ToolCall, ToolResult, Usage
 from proveout.wire.formats import Format
 from proveout.wire.har import Request
-from proveout.wire.payloads import DONE, Json, count, error_of, json_or_text, text_of
+from proveout.wire.payloads import DONE, Json, count, error_of, json_or_text, newest, text_of
 
 
 def _matches(request: Request) -> bool:
     return request.method == "POST" and request.path.endswith("/chat/completions")
 
 
-def _read_request(call: Call, request: Json) -> None:
+def _read_request(call: Call, request: Json, _: str) -> None:
     call.model = request.get("model")
     call.tools_offered = len(request.get("tools") or ())
-    newest = takewhile(lambda message: message.get("role") != "assistant", reversed(request.get("messages") or ()))
+    messages, call.continues = newest(request.get("messages"), lambda message: message.get("role") == "assistant")
     call.results = [
         ToolResult(id=message.get("tool_call_id") or "", text=text_of(message.get("content")))
-        for message in reversed(list(newest))
+        for message in messages
         if message.get("role") == "tool"
     ]
+
+
+def _is_output(chunk: Json) -> bool:
+    parts = (choice.get("delta") or choice.get("message") or {} for choice in chunk.get("choices") or ())
+    return any(value for part in parts for key, value in part.items() if key != "role")
 
 
 def _read_answer(call: Call, chunks: Iterable[Json]) -> None:
@@ -33,8 +37,11 @@ def _read_answer(call: Call, chunks: Iterable[Json]) -> None:
         if chunk.get("error"):
             call.error = error_of(chunk["error"])
         if chunk.get("usage"):
-            call.usage = _usage(chunk["usage"])
+            call.raw_usage = chunk["usage"]
+            call.charges = [Charge(usage=_usage(chunk["usage"]), service_tier=chunk.get("service_tier"))]
         for choice in chunk.get("choices") or ():
+            if choice.get("error") or choice.get("finish_reason") == "error":
+                call.error = error_of(choice.get("error") or chunk.get("error") or "the answer ended in an error")
             whole = "message" in choice and not choice.get("delta")
             message = choice.get("message" if whole else "delta") or {}
             call.finished |= whole or bool(choice.get("finish_reason"))
@@ -75,4 +82,4 @@ def _usage(raw: Json) -> Usage:
     )
 
 
-FORMAT = Format("openai-chat", _matches, _read_request, _read_answer)
+FORMAT = Format("openai-chat", _matches, _read_request, _read_answer, _is_output)

@@ -1,0 +1,52 @@
+"""Making sure, before anything runs, that each profile has its key, its secrets, its agent and a price."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from proveout.access import Secret
+from proveout.agents import AGENTS
+from proveout.definitions.price_file import PRICES_SETTING
+from proveout.errors import InputError
+from proveout_cli.hosting import Host
+from proveout_cli.profiles import Chosen
+
+
+def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped: bool) -> None:
+    for one in chosen:
+        provide_secrets(one.profile.secrets, one.locations, host)
+        with _at(one.locations[""]):
+            if not replaying:
+                host.keys.keys_for(one.profile)
+            elif one.profile.provider is None:
+                raise InputError("--replay answers model calls, and this profile has no model. Add 'model'.")
+            if capped and one.profile.provider:
+                _require_price(one.profile.model, one.profile.provider.url, host)
+    for profile, _ in chosen:
+        if (package := AGENTS[profile.agent].package) and profile.agent_version:
+            host.installer.install(package, profile.agent_version)
+
+
+def provide_secrets(secrets: Mapping[str, Secret], locations: Mapping[str, str], host: Host) -> None:
+    for name, secret in secrets.items():
+        with _at(locations.get(name) or locations[""]):
+            host.keys.secret(secret)
+
+
+def _require_price(model: str | None, url: str, host: Host) -> None:
+    from proveout.prices import PriceList
+
+    if model is None:
+        raise InputError("--max-usd needs the model's price before it starts. Add 'model'.")
+    if not PriceList(host.own_prices).knows(model, url):
+        raise InputError(
+            f"--max-usd needs a price for '{model}'. Give a file to --prices (or {PRICES_SETTING}), in dollars for a "
+            f'million tokens:\n  models: {{"{model}": {{input: 3, output: 15}}}}'
+        )
+
+
+@contextmanager
+def _at(where: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,79 @@
+"""One run's way to its model: where calls go, whether they may, and with which key."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from proveout.events import CancelRequested
+from proveout.profile import Provider
+from proveout.questions import KeyRefused, LendKey, LentKey, ask
+from proveout.records import Order, Records
+from proveout.scenario import InjectedFault
+from proveout_gateway.spending import Account
+
+
+class StoppedError(Exception):
+    """The run is being cancelled, and this call is not to start."""
+
+
+@dataclass
+class ModelAccess:
+    order: Order
+    records: Records
+    provider: Provider
+    stand_in_url: str | None
+    """That of the scripted model or a replay, which need no key."""
+    account: Account | None
+    has_price: Callable[[str | None], bool]
+    stopped_because: str | None = None
+    under_way: set[asyncio.Event] = field(default_factory=set)
+    """Each is set when its call ends."""
+    _calls: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
+    _stopping: asyncio.Task[None] | None = None
+
+    @property
+    def base_url(self) -> str:
+        return self.stand_in_url or self.provider.url
+
+    async def admit(self, model: Callable[[], str | None]) -> InjectedFault | None:
+        """Count a call, and say what the scenario wants done to it."""
+        if account := self.account:
+            await account.settle()
+            if account.is_spent:
+                self._stop(f"the spend cap of ${account.max_usd:g} was reached")
+            elif not self.has_price(asked := model()):
+                self._stop(
+                    f"the agent called '{asked}', which has no price to hold against the cap. Add it to --prices"
+                )
+        if self.stopped_because:
+            raise StoppedError(self.stopped_because)
+        number = next(self._calls)
+        return next((fault for fault in self.order.scenario.faults if number in fault.calls), None)
+
+    async def lend_key(self) -> LentKey | None:
+        if self.stand_in_url:
+            return None
+        log = self.records.log
+        key: LentKey | None = await ask(log.client, LendKey.subject(log.owner), LendKey(self.order.run), LentKey | None)  # type: ignore[arg-type]
+        if key:
+            self.records.blobs.redactor.learn(key.value)
+        return key
+
+    async def report_refusal(self, key: LentKey, status: int, retry_after: str) -> None:
+        seconds = float(retry_after) if retry_after.replace(".", "", 1).isdecimal() else None
+        log, report = self.records.log, KeyRefused(label=key.label, status=status, retry_after_seconds=seconds)
+        await ask(log.client, KeyRefused.subject(log.owner), report, type(None))
+
+    def _stop(self, reason: str) -> None:
+        if self.stopped_because is None:
+            self.stopped_because = reason
+            self._stopping = asyncio.create_task(self._cancel_run(reason))
+
+    async def _cancel_run(self, reason: str) -> None:
+        for call in list(self.under_way):
+            await call.wait()
+        runs = await self.records.blobs.put_value([self.order.run])
+        await self.records.log.append(
+            CancelRequested(submission=self.order.submission.submission, runs=runs, reason=reason)
+        )

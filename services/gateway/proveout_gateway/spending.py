@@ -1,0 +1,65 @@
+"""What each submission has spent, across all of its runs."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from proveout.events import ExchangeRecorded, SpendCapReached
+from proveout.ids import RunId, RunKey
+from proveout.records import Records
+from proveout.wire.calls import distinct_calls, spend_towards_cap
+
+
+@dataclass
+class Account:
+    submission: str
+    max_usd: float
+    storing: set[asyncio.Task[object]] = field(default_factory=set)
+    """Calls that have ended and are not counted yet."""
+    _exchanges: dict[RunId, dict[int, ExchangeRecorded]] = field(default_factory=dict)
+    _by_run: dict[RunId, float] = field(default_factory=dict)
+    _spent_usd: float = 0
+
+    def add(self, event: ExchangeRecorded) -> None:
+        exchanges = self._exchanges.setdefault(event.run, {})
+        if event.calls and event.number not in exchanges:
+            exchanges[event.number] = event
+            spent = spend_towards_cap(distinct_calls([call for one in exchanges.values() for call in one.calls]))
+            self._spent_usd += spent - self._by_run.get(event.run, 0)
+            self._by_run[event.run] = spent
+
+    @property
+    def is_spent(self) -> bool:
+        return round(self._spent_usd, 9) >= self.max_usd
+
+    async def settle(self) -> None:
+        """An agent makes its next call before the last one is stored, and must not slip past the cap that way."""
+        if self.storing:
+            await asyncio.wait(self.storing)
+
+    @property
+    def reached(self) -> SpendCapReached:
+        return SpendCapReached(submission=self.submission, max_usd=self.max_usd)
+
+
+class Ledger:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._accounts: dict[str, Account | None] = {}
+        # Another command may be retrying runs of the same submission.
+        records.feed.listen(ExchangeRecorded, self._on_exchange_recorded)
+
+    async def account(self, submission: str) -> Account | None:
+        """None for a submission that has no cap."""
+        if submission not in self._accounts:
+            accepted = await self._records.accepted(submission)
+            so_far = (await self._records.feed.current()).submission(accepted)
+            account = None if so_far.max_usd is None else Account(submission, so_far.max_usd)
+            for exchange in (exchange for run in so_far.runs for exchange in run.exchanges):
+                if account:
+                    account.add(exchange)
+            self._accounts.setdefault(submission, account)
+        return self._accounts[submission]
+
+    def _on_exchange_recorded(self, event: ExchangeRecorded) -> None:
+        if account := self._accounts.get(RunKey.of(event.run).submission):
+            account.add(event)

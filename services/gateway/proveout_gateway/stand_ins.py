@@ -1,0 +1,42 @@
+"""The servers that answer in a provider's place: the scripted model, and replays."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from proveout.ids import Digest, RunId
+from proveout.profile import Provider
+from proveout.records import Order, Records
+from proveout.script import Script
+
+if TYPE_CHECKING:
+    from proveout_gateway.replay.server import ReplayServer
+    from proveout_gateway.scripted.server import ScriptedServer
+
+
+class StandIns:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._scripted: dict[Digest, ScriptedServer] = {}
+        self._replays: ReplayServer | None = None
+
+    async def url_for(self, order: Order, provider: Provider) -> str | None:
+        """None if the run is to reach the provider itself."""
+        if order.submission.replay:
+            from proveout_gateway.replay.server import ReplayServer
+
+            self._replays = self._replays or ReplayServer(self._records)
+            return await self._replays.begin(order.run, order.submission.replay, provider.kind)
+        if provider.script is None:
+            return None
+        if provider.script not in self._scripted:
+            from proveout_gateway.scripted.server import ScriptedServer
+
+            self._scripted[provider.script] = ScriptedServer(self._records.blobs.read_value(provider.script, Script))
+        return self._scripted[provider.script].base_url(provider.kind)
+
+    def forget(self, run: RunId) -> None:
+        if self._replays:
+            self._replays.forget(run)
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(server.stop() for server in (*self._scripted.values(), self._replays) if server))

@@ -1,0 +1,99 @@
+"""Keeping secrets out of all that is stored. Every replacement keeps the length, so no file or message breaks."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, cast
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+MIN_SECRET_BYTES = 8
+"""Anything shorter is a placeholder such as `none`, and blanking it would mangle ordinary text."""
+
+
+class Replacer:
+    def __init__(self, replacements: Mapping[bytes, bytes] | None = None) -> None:
+        self._replacements: dict[bytes, bytes] = {}
+        self.update(replacements or {})
+
+    def __bool__(self) -> bool:
+        return bool(self._replacements)
+
+    def update(self, replacements: Mapping[bytes, bytes]) -> None:
+        # Longest first, or a secret that contains another would be left partly in view.
+        merged = {**self._replacements, **replacements}
+        self._replacements = dict(sorted(merged.items(), key=lambda pair: -len(pair[0])))
+
+    def including(self, replacements: Mapping[bytes, bytes]) -> "Replacer":
+        return Replacer({**self._replacements, **replacements})
+
+    def whole(self, data: bytes) -> bytes:
+        for old, new in self._replacements.items():
+            data = data.replace(old, new)
+        return data
+
+    def unfinished_from(self, data: bytes) -> int:
+        """Where the end of `data` could be the start of something to replace."""
+        earliest = len(data)
+        for old in self._replacements:
+            start = data.find(old[:1], max(len(data) - len(old) + 1, 0), earliest)
+            while start >= 0 and not old.startswith(data[start:]):
+                start = data.find(old[:1], start + 1, earliest)
+            earliest = start if start >= 0 else earliest
+        return earliest
+
+    def chunks(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+        stream = ReplacingStream(self)
+        yield from filter(None, (stream.feed(piece) for piece in pieces if piece))
+        if rest := stream.feed(b""):
+            yield rest
+
+
+class ReplacingStream:
+    """Replaces wherever the chunks happen to end, and holds back only what it must."""
+
+    def __init__(self, replacer: Replacer) -> None:
+        self._replacer = replacer
+        self._held = b""
+
+    def feed(self, chunk: bytes) -> bytes:
+        """An empty chunk ends the stream."""
+        data = self._replacer.whole(self._held + chunk)
+        ready = self._replacer.unfinished_from(data) if chunk else len(data)
+        self._held = data[ready:]
+        return data[:ready]
+
+
+class Redactor(Replacer):
+    def learn(self, secret: str) -> None:
+        if len(secret.encode(errors="replace")) >= MIN_SECRET_BYTES:
+            self.update({form: b"*" * len(form) for form in _spellings(secret)})
+
+    def value[T](self, value: T) -> T:
+        """A copy with its text redacted. Field names and enums stay, whatever word a secret happens to be."""
+        return cast(T, self._value(value)) if self else value
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, Struct):
+            return replace(value, **{name: self._value(item) for name, item in asdict(value).items()})
+        if isinstance(value, dict):
+            return {self._value(key): self._value(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return (list if isinstance(value, list) else tuple)(map(self._value, value))
+        if isinstance(value, str) and not hasattr(value, "_value_") and len(value) >= MIN_SECRET_BYTES:
+            return self.whole(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+        return value
+
+
+def _spellings(secret: str) -> set[bytes]:
+    """As itself, and as it stands in JSON, in JSON within JSON, in a URL and anywhere within base64."""
+    raw, in_json = secret.encode(errors="replace"), json.dumps(secret)[1:-1]
+    texts = (in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1], quote(raw, safe=""), quote(raw))
+    forms = {raw, *(text.encode() for text in texts)}
+    for shift in range(3):
+        # Only the characters that depend on nothing but the secret.
+        encoded = base64.b64encode(bytes(shift) + raw)
+        forms.add(encoded[(shift * 8 + 5) // 6 : (shift + len(raw)) * 8 // 6])
+    return forms
