@@ -29,7 +29,8 @@ def missing_program(execution: Execution, scripts: Mapping[str, str]) -> str | N
         # A command that passed got by without it, unless failing to run is just what it took for a pass.
         mattered = execution.exit_code != 0 or re.search(rf"!\s+{name}|-z\s+\"?\$\(\s*{name}", source)
         named = re.search(name, source) or program in RUNNERS
-        if from_machine and mattered and named and not _CHANGES_PATH.search(source):
+        expected_missing = re.search(rf"(command -v|which|type)\s+{name}", source) or _CHANGES_PATH.search(source)
+        if from_machine and mattered and named and not expected_missing:
             return program
     return None
 
