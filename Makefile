@@ -22,6 +22,7 @@ lint: setup
 
 bench: setup
 	$(BIN)/python benchmarks/trivial_runs.py
+	$(BIN)/python benchmarks/features.py
 
 lock:
 	.tools/bin/uv pip compile --quiet --python-platform linux --python-version 3.12 --generate-hashes --no-header --no-annotate \

@@ -35,6 +35,7 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     records = host.records
     model = await records.feed.current()
     host.keys.learn(secret.from_env for source in wish.sources for secret in source.file.secrets.values())
+    blanked_before = records.blobs.redactor.hits
     hidden = hidden_by(wish.sources, host.site.home.root)
     chosen = [choose_profile(argument, records, model, host.keys, hidden) for argument in wish.profiles]
     if wish.stand_in:
@@ -55,7 +56,7 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         provide_secrets(
             scenario.secrets, {name: source.document.where("secrets", name) for name in scenario.secrets}, host
         )
-    return SubmissionAccepted(
+    accepted = SubmissionAccepted(
         submission=new_id(),
         name=wish.name,
         scenarios=tuple(ScenarioRef(scenario.id, records.blobs.write_value(scenario)) for scenario in scenarios),
@@ -67,6 +68,9 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         max_usd=wish.max_usd,
         replay=replay,
     )
+    if records.blobs.redactor.hits > blanked_before:
+        tell("A scenario, a profile or a file of theirs holds a key or secret of yours. Runs get asterisks for it.")
+    return accepted
 
 
 def _recording(wish: Wish, host: Host, model: ReadModel) -> Recording:

@@ -17,6 +17,8 @@ class Replacer:
     def __init__(self, replacements: Mapping[bytes, bytes] | None = None) -> None:
         self._replacements: dict[bytes, bytes] = {}
         self.update(replacements or {})
+        self.hits = 0
+        """How often something has been replaced."""
 
     def __bool__(self) -> bool:
         return bool(self._replacements)
@@ -31,7 +33,9 @@ class Replacer:
 
     def whole(self, data: bytes) -> bytes:
         for old, new in self._replacements.items():
-            data = data.replace(old, new)
+            if old in data:
+                data = data.replace(old, new)
+                self.hits += 1
         return data
 
     def unfinished_from(self, data: bytes) -> int:

@@ -2,6 +2,8 @@
 
 import shutil
 
+import atif
+
 from tests.support.project import processes_mentioning, wait_until
 
 SECOND_TIME = "case $PROVEOUT_RUN_ID in *.2) echo hello > out.txt;; esac"
@@ -54,3 +56,10 @@ def test_a_read_model_of_another_log_is_not_believed(project):
     wait_until(lambda: not processes_mentioning(str(project.home)))
     shutil.rmtree(project.home / "log")
     assert "no submission 'old'" in project.cli("runs", "old", expect=2).stderr
+
+
+def test_runs_without_model_calls_have_a_trajectory_too(project):
+    agents = project.agent("echo done"), project.agent("true", "broken", setup="false")
+    runs = project.run(project.scenario(), *agents)["runs"]
+    found = [atif.Trajectory.model_validate_json(project.cli("logs", run["id"], "--atif").stdout) for run in runs]
+    assert [[step.source for step in trajectory.steps] for trajectory in found] == [["user", "agent"], ["user"]]

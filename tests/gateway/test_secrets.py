@@ -81,6 +81,7 @@ print(key, open(".env").read(), chat(user=key)); sys.exit(key)"""
     assert [check["verdict"] for check in detail["checks"]] == ["passed", "failed"] and "*" * len(KEY) in detail[
         "reply"
     ]
+    assert "holds a key or secret" in done.stderr
     assert "canary" not in done.stdout + done.stderr and project.stored_files_with("canary") == []
 
 

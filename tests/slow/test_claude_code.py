@@ -64,3 +64,12 @@ def test_a_refused_key_is_not_held_against_claude_code(project, upstream):
     run = attempt(project, server.url, wall_seconds=20)
     assert verdict(run)[:2] == ("error", "environment") and "invalid x-api-key" in run["evidence"]
     assert {headers["x-api-key"] for _, _, headers, _ in server.requests} == {KEY}
+
+
+def test_claude_code_with_no_base_url_comes_through_the_proxy_and_recovers_from_faults(project):
+    script = project.write("script.yaml", {"steps": [{"shell": "echo hello > out.txt"}, {"say": "Done."}]})
+    faults = [{"calls": 1, "status": 429, "retry_after_seconds": 1}, {"calls": 3, "status": 500}]
+    profile = project.profile(agent="claude-code", provider={"script": script}, env={"ANTHROPIC_BASE_URL": ""})
+    run = project.run_one(project.scenario(network="none", faults=faults, limits={"wall_seconds": 120}), profile)
+    assert (run["outcome"], run["tool_calls"]) == ("passed", 1)
+    assert {entry["response"]["status"] for entry in project.har(run)} >= {200, 429, 500}
