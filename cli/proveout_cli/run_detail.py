@@ -17,7 +17,7 @@ from proveout.trees import changed_paths, load_tree
 from proveout.wire.calls import Call, CallKind, ToolCall
 from proveout.wire.extraction import read_calls
 from proveout.wire.har import Entry
-from proveout.wire.stored import load_entry
+from proveout.wire.stored import load_entries
 from proveout_cli.lookup import newest_attempt
 from proveout_post_processor.report import RunReport, report_run
 
@@ -37,7 +37,7 @@ class RunDetail(Struct, kw_only=True):
 
 
 def har_entries(run: Run, blobs: BlobStore) -> Iterator[Entry]:
-    return (load_entry(exchange.entry, blobs) for exchange in sorted(run.exchanges, key=lambda one: one.number))
+    return load_entries((exchange.entry for exchange in sorted(run.exchanges, key=lambda one: one.number)), blobs)
 
 
 def text_of(digest: Digest | None, blobs: BlobStore) -> str:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from proveout.blobs import BlobStore
 from proveout.prices import PriceList
 from proveout.wire.extraction import read_calls, read_entry
-from proveout.wire.stored import load_entry, pack, split_at_seams
+from proveout.wire.stored import load_entries, pack, split_at_seams
 from tests.support.wire import CHAT, GEMINI, MESSAGES, RESPONSES, entry, socket_entry, sse
 
 START = {"type": "message_start", "message": {"usage": {"input_tokens": 100, "output_tokens": 1}}}
@@ -75,7 +75,7 @@ def test_parts_join_to_the_text(text):
 def test_a_stored_entry_comes_back_whole(tmp_path):
     blobs = BlobStore.at(tmp_path)
     original = entry(CHAT, "é" * 5000, request={"messages": [{"content": f"{n} é" * 200} for n in range(50)]})
-    assert load_entry(blobs.write_value(pack(original, blobs)), blobs) == original
+    assert list(load_entries([blobs.write_value(pack(original, blobs))], blobs)) == [original]
 
 
 def delta(**fields):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from proveout.wire.har import Body, Entry, Frame, Har, Log
 
 _INLINE_CHARACTERS = 2048
 _MEAN_PART_BYTES = 8192
+_CACHED_PARTS = 2048
 _SEAM = b"},"
 
 
@@ -44,15 +46,18 @@ def pack(entry: Entry, blobs: BlobStore) -> Entry:
     return replace(entry, request=request, response=response)
 
 
-def load_entry(digest: Digest, blobs: BlobStore) -> Entry:
-    entry = msgspec.json.decode(blobs.read(digest), type=Entry)
-    for body in (entry.request.post_data, entry.response.content):
-        if body and body.parts:
-            body.text, body.parts = b"".join(map(blobs.read, body.parts)).decode(), None
-    if entry.frame_parts:
-        entry.frames = msgspec.json.decode(b"".join(map(blobs.read, entry.frame_parts)), type=list[Frame])
-        entry.frame_parts = msgspec.UNSET
-    return entry
+def load_entries(digests: Iterable[Digest], blobs: BlobStore) -> Iterator[Entry]:
+    # Each request is made of nearly the same parts as the one before it.
+    read_part = lru_cache(maxsize=_CACHED_PARTS)(blobs.read)
+    for digest in digests:
+        entry = msgspec.json.decode(blobs.read(digest), type=Entry)
+        for body in (entry.request.post_data, entry.response.content):
+            if body and body.parts:
+                body.text, body.parts = b"".join(map(read_part, body.parts)).decode(), None
+        if entry.frame_parts:
+            entry.frames = msgspec.json.decode(b"".join(map(read_part, entry.frame_parts)), type=list[Frame])
+            entry.frame_parts = msgspec.UNSET
+        yield entry
 
 
 def har_document(entries: Iterable[Entry]) -> Iterator[bytes]:

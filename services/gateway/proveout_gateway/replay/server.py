@@ -16,7 +16,7 @@ from proveout.script import SCRIPTED_HEADER
 from proveout.wire import har
 from proveout.wire.extraction import read_entry
 from proveout.wire.payloads import json_object, payloads
-from proveout.wire.stored import load_entry
+from proveout.wire.stored import load_entries
 from proveout_gateway.bodies import decode_body
 from proveout_gateway.loopback import LoopbackServer, as_base_url, event_stream, invalid_request, refusal
 from proveout_gateway.replay.playback import Playback, RecordedCall, recorded_calls
@@ -36,7 +36,7 @@ class ReplayServer(LoopbackServer):
         """The base URL for the run."""
         blobs = self._records.blobs
         if recording.entries not in self._recordings:
-            entries = (load_entry(digest, blobs) for digest in blobs.read_value(recording.entries, list[Digest]))
+            entries = load_entries(blobs.read_value(recording.entries, list[Digest]), blobs)
             self._recordings[recording.entries] = await asyncio.to_thread(list, recorded_calls(entries))
         self._playbacks[run] = Playback(run, self._recordings[recording.entries])
         return as_base_url(f"{self.url}/{run}", kind)
