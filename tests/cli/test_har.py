@@ -64,7 +64,7 @@ def test_the_habits_of_chrome_and_dev_proxy_are_understood(read):
         "postData": {"text": "{}"},
     }
     chrome = {
-        "_initiator": {"type": "script"},
+        "_initiator": {"type": "script", "source": "lone \udc00 \ud800, a pair \U0001f600, a path C:\\udc00"},
         "request": request,
         "response": {
             "status": 200,
@@ -74,7 +74,7 @@ def test_the_habits_of_chrome_and_dev_proxy_are_understood(read):
         "timings": {"dns": -1, "wait": 1.5, "_blocked_queueing": 0.3},
     }
     dev_proxy = {
-        "request": request | {"cookies": None},
+        "request": request | {"cookies": None, "headers": [{"name": "a", "value": None}]},
         "response": {"status": 200, "statusText": None, "content": {"text": stream.decode()}},
     }
     bodiless = {
