@@ -47,6 +47,8 @@ def dispatch(arguments: list[str]) -> int:
         command, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         asked = f"{arguments[0]} " if arguments and arguments[0] in COMMANDS else ""
+        if asked == "keys " and "Unused" in str(error):
+            raise InputError("too many arguments. A key goes on standard input, never on the command line.") from None
         hint = " Write -p before each profile." if asked == "run " and "Unused" in str(error) else ""
         raise InputError(f"{error}{hint} See 'proveout {asked}--help'.") from None
     return int(command(*bound.args, **bound.kwargs) or ExitCode.OK)

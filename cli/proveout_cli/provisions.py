@@ -9,6 +9,7 @@ from proveout.definitions.price_file import PRICES_SETTING
 from proveout.errors import InputError
 from proveout_cli.hosting import Host
 from proveout_cli.profiles import Chosen
+from proveout_gateway.routing import check_trusted_certificates
 
 
 def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped: bool) -> None:
@@ -21,6 +22,8 @@ def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped
                 raise InputError("--replay answers model calls, and this profile has no model. Add 'model'.")
             if capped and one.profile.provider:
                 _require_price(one.profile.model, one.profile.provider.url, host)
+    if any(profile.provider or profile.secrets for profile, _ in chosen):
+        check_trusted_certificates(host.site.environment)
     for profile, _ in chosen:
         if (package := AGENTS[profile.agent].package) and profile.agent_version:
             host.installer.install(package, profile.agent_version)

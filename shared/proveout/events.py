@@ -256,7 +256,7 @@ class ReplayDiffered(RunEvent, frozen=True, kw_only=True):
 
     call: int
     tool: str | None
-    """None if the agent asked for an answer that the recording does not have."""
+    """None if it is the calls themselves that differ, and not a result."""
     arguments: str = ""
     recorded: str = ""
     replayed: str = ""

@@ -15,6 +15,7 @@ from proveout.wire.calls import Call, CallSummary, Charge, Price, Usage
 
 # Low, so that a guess errs towards stopping early.
 _BYTES_PER_TOKEN = 3
+_UNHEARD_TOKENS = 16_384
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class PriceList:
     def priced(self, call: Call, url: str | None) -> CallSummary:
         """`url` says whose prices apply. The model that the provider named comes before the one asked for."""
         when = datetime.now(UTC)
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             when = datetime.fromisoformat(call.started).astimezone(UTC)
 
         def price(charge: Charge) -> Price | None:
@@ -40,10 +41,12 @@ class PriceList:
 
         guess = None
         if call.incomplete:
-            written = len(call.text) + sum(len(str(tool.arguments)) for tool in call.tool_calls)
+            # A provider goes on with an answer that nobody waited for, and charges for it.
+            unheard = min(call.max_output_tokens or _UNHEARD_TOKENS, _UNHEARD_TOKENS)
+            written = call.generated_characters // _BYTES_PER_TOKEN or unheard
             unseen = Usage(
                 input_tokens=0 if call.usage.input_tokens else call.request_bytes // _BYTES_PER_TOKEN,
-                output_tokens=max(written // _BYTES_PER_TOKEN - (call.usage.output_tokens or 0), 0),
+                output_tokens=max(written - (call.usage.output_tokens or 0), 0),
             )
             guess = price(Charge(usage=unseen))
         charges = tuple(replace(charge, price=price(charge)) for charge in call.charges)
@@ -57,8 +60,10 @@ class PriceList:
         counts = charge.usage
         if model is None or (counts.input_tokens is None and counts.output_tokens is None):
             return None
+        cached, read = (counts.cache_read_tokens or 0) + (counts.cache_write_tokens or 0), counts.input_tokens or 0
         reported = {
-            "input_tokens": counts.input_tokens,
+            # More cache than input means that this endpoint leaves the cache out of its input.
+            "input_tokens": read if read >= cached else read + cached,
             "cache_read_tokens": counts.cache_read_tokens,
             "cache_write_tokens": counts.cache_write_tokens,
             "cache_write_1h_tokens": charge.cache_writes_by_lifetime.get("1h"),
@@ -70,7 +75,7 @@ class PriceList:
             if own := self._own_rates(model):
                 source, rates = "own table", ModelPrice(**{name: Decimal(str(rate)) for name, rate in own.items()})
             else:
-                found = _look_up(usage, model, url, when, charge.service_tier)
+                found = _look_up(usage, model, url, when, charge)
                 source = f"genai-prices {genai_prices.__version__}: {found.provider.id}/{found.model.id}"
                 rates = found.model_price
             cost = rates.calc_price(usage)["total_price"]
@@ -85,9 +90,9 @@ class PriceList:
 
 
 def _look_up(
-    usage: genai_prices.Usage, model: str, url: str | None, when: datetime, tier: str | None
+    usage: genai_prices.Usage, model: str, url: str | None, when: datetime, charge: Charge
 ) -> genai_prices.types.PriceCalculation:
-    context = {"service_tier": tier} if tier else None
+    context = {name: value for name, value in (("service_tier", charge.service_tier), ("speed", charge.speed)) if value}
     if url:
         # An address that no known provider has is most likely a company's own way to the model's maker.
         with suppress(LookupError):

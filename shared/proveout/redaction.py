@@ -2,15 +2,18 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 MIN_SECRET_BYTES = 8
 """Anything shorter is a placeholder such as `none`, and blanking it would mangle ordinary text."""
+# Characters that Go, Gson and .NET write as escapes.
+_ESCAPED_IN_JSON = ("&<>", "&<>'=", "&<>'+\"`")
 
 
 class Replacer:
@@ -94,7 +97,12 @@ class Redactor(Replacer):
 def _spellings(secret: str) -> set[bytes]:
     """As itself, and as it stands in JSON, in JSON within JSON, in a URL and anywhere within base64."""
     raw, in_json = secret.encode(errors="replace"), json.dumps(secret)[1:-1]
-    texts = (in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1], quote(raw, safe=""), quote(raw))
+    texts = [in_json, in_json.replace("/", "\\/"), json.dumps(in_json)[1:-1], quote(raw, safe=""), quote(raw)]
+    texts += (quote_plus(raw), re.sub("%..", lambda found: found[0].lower(), quote(raw, safe="")))
+    for escaped in _ESCAPED_IN_JSON:
+        for pattern in ("\\u%04x", "\\u%04X"):
+            spelt = (pattern % ord(letter) if letter in escaped else json.dumps(letter)[1:-1] for letter in secret)
+            texts.append("".join(spelt))
     forms = {raw, *(text.encode() for text in texts)}
     for shift in range(3):
         # Only the characters that depend on nothing but the secret.

@@ -5,9 +5,10 @@ import json
 import atif
 import pytest
 
+from tests.support.agents import HTTP
 from tests.support.project import verdict
 from tests.support.sdks import SDKS
-from tests.support.upstream import assert_tokens_are_those_served, scripted_model
+from tests.support.upstream import assert_tokens_are_those_served, completion, scripted_model
 
 TEXT = "A longer answer, in several pieces: é\u2028😀"
 USAGE = {"input_tokens": 1205, "cache_read_tokens": 1000, "output_tokens": 159, "reasoning_tokens": 40}
@@ -68,7 +69,7 @@ def test_a_session_that_outruns_its_recording_fails_and_says_where(project):
     run = project.run_one(scenario, agent)
     project.write("short.har", json.dumps({"log": {"entries": project.har(run)[:1]}}))
     replayed = project.run_one(scenario, agent, more=["--replay", "short.har"])
-    assert replayed["outcome"] == "failed" and "call 2, for which the recording has no answer" in replayed["notes"][0]
+    assert replayed["outcome"] == "failed" and "call 2: recorded no such call" in replayed["notes"][0]
 
 
 @pytest.mark.parametrize("name", ["chat", "websocket"])
@@ -88,3 +89,19 @@ def test_injected_faults_strike_the_calls_named_and_excuse_nothing(project, name
     project.write("session.har", project.cli("logs", recovers["id"], "--har").stdout)
     refused, slow = [call for call in project.json("har", "session.har")["details"] if call["kind"] == "turn"][:2]
     assert refused["error"]["status"] == 429 and slow["first_token_ms"] >= 500
+
+
+def test_a_replay_answers_other_requests_too_and_notices_an_agent_that_stops_early(project, upstream):
+    server = upstream(lambda request: request.answer(completion() if request.command == "POST" else {"data": ["m"]}))
+    source = f"""{HTTP}
+models = fetch(os.environ["OPENAI_BASE_URL"] + "/models", Authorization="Bearer " + os.environ["OPENAI_API_KEY"])
+for answers in range(int(os.environ["CALLS"])):
+    chat(messages=[{{"role": "assistant"}}] * answers)
+open("out.txt", "w").write("hello" * (json.loads(models[1]) == {{"data": ["m"]}}))"""
+    whole, short = (
+        project.python_agent(source, f"n{n}", provider={"base_url": server.url}, env={"CALLS": n}) for n in "31"
+    )
+    run = project.run_one(project.scenario(), whole, expect=0)
+    same, early = project.run("task", whole, short, more=["--replay", run["id"]], expect=0)["runs"]
+    assert same["replay"]["first_difference"] is None and len(server.requests) == 4
+    assert "call 2: recorded 2 more calls, now the agent stopped" in early["notes"][0]

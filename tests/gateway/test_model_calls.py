@@ -181,3 +181,29 @@ for _ in range(int(os.environ["CALLS"])):
     # Four times the calls send sixteen times the bytes.
     assert stored[2] < 6 * stored[1] and stored[2] < sum(len(body) for *_, body in server.requests) / 10
     assert project.har(run)[-1]["request"]["postData"]["text"].encode() == server.requests[-1][3]
+
+
+def test_a_key_in_a_compressed_error_after_http_200_does_not_reach_the_agent(project, upstream):
+    body = gzip.compress(json.dumps({"error": {"message": f"bad key {KEY}"}}).encode())
+    server = upstream(lambda request: request.answer(body, content_encoding="gzip"))
+    source = f"""{HTTP}
+import http.client, zlib
+headers = {{"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}}
+try:
+    url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
+    got = urllib.request.urlopen(urllib.request.Request(url, b"{{}}", headers)).read()
+except http.client.IncompleteRead as cut:
+    got = cut.partial
+print(zlib.decompressobj(31).decompress(got).hex(), end="")"""
+    run = project.run_one(project.scenario(), project.python_agent(source, provider=provider(server)))
+    assert (run["cause"], project.reply(run)) == ("environment", "") and "bad key ***" in run["evidence"]
+
+
+def test_an_unusable_certificate_file_is_named_before_anything_runs(project):
+    agent, env = (
+        project.agent("true", provider={"base_url": "https://127.0.0.2:9"}),
+        {"SSL_CERT_FILE": project.write("ca", "junk")},
+    )
+    assert (
+        "SSL_CERT_FILE: cannot use ca" in project.cli("run", project.scenario(), "-p", agent, env=env, expect=2).stderr
+    )

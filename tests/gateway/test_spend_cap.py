@@ -83,3 +83,14 @@ def test_an_unpriced_model_is_refused_under_a_cap_and_is_null_without_one(projec
     )
     run = project.run_one(scenario, declared)
     assert run["usage"]["cost_usd"] is None and "no price for mystery" in run["notes"][0]
+
+
+def test_an_answer_that_cannot_be_priced_stops_a_capped_run(project, upstream):
+    usage = {"input_tokens": 1, "output_tokens": 1, "iterations": [{"model": "advisor", "input_tokens": 9}]}
+    server = upstream(lambda request: request.answer({"type": "message", "usage": usage}))
+    source = f"""{HTTP}
+for _ in range(9):
+    fetch(os.environ["OPENAI_BASE_URL"] + "/messages", {{"model": "m"}}, Authorization=os.environ["OPENAI_API_KEY"])"""
+    agent = project.python_agent(source, model="m", provider={"base_url": f"{server.url}/v1"})
+    run = project.run_one(project.scenario(), agent, more=["--max-usd", "100"])
+    assert (run["outcome"], len(server.requests)) == ("cancelled", 1) and "'advisor'" in run["evidence"]

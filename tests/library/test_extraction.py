@@ -163,6 +163,7 @@ def test_a_background_response_counts_once_by_the_poll_that_has_its_usage():
     poll.request.method = "GET"
     (call,) = read_calls([entry(RESPONSES, {"id": "resp_1", "status": "queued"}), poll, poll])
     assert (call.usage.input_tokens, call.incomplete, call.error) == (5, None, None)
+    assert len(read_calls([entry(RESPONSES, {"id": "resp_1"})] * 3)) == 3
 
 
 def test_provider_tools_and_side_calls_are_told_from_the_agents_work():

@@ -5,7 +5,7 @@ from proveout.home import Home
 from proveout.prices import PriceList
 from proveout.wire.calls import total_cost_usd
 from proveout.wire.extraction import read_entry
-from tests.support.wire import MESSAGES, entry
+from tests.support.wire import CHAT, MESSAGES, entry, sse
 
 WRITES = {
     "input_tokens": 0,
@@ -49,3 +49,26 @@ def test_an_advisors_tokens_are_charged_at_its_own_models_price(prices):
         )
 
     assert (cost("own-1"), cost("nobodys")) == (4, None)
+
+
+def test_fast_mode_and_searches_are_charged(prices):
+    usage = {"input_tokens": 100_000, "output_tokens": 100_000}
+    standard, fast = (
+        total_cost_usd([priced(prices, "claude-opus-5", usage | {"speed": speed})]) for speed in ("standard", "fast")
+    )
+    assert fast == 2 * standard
+    searches = {"input_tokens": 0, "output_tokens": 0, "server_tool_use": {"web_search_requests": 100}}
+    assert total_cost_usd([priced(prices, "own-1", searches)]) == 1
+
+
+def test_an_endpoint_that_leaves_the_cache_out_of_its_input_is_still_priced(prices):
+    usage = {"prompt_tokens": 1_000_000, "completion_tokens": 0, "prompt_tokens_details": {"cached_tokens": 2_000_000}}
+    (call,) = read_entry(entry(CHAT, {"model": "gpt-4o", "usage": usage}))
+    assert total_cost_usd([prices.priced(call, None)]) == 2
+
+
+def test_the_guess_for_a_call_without_usage_counts_reasoning_and_an_answer_that_nobody_awaited(prices):
+    asked = {"model": "own-1", "max_tokens": 10_000}
+    thought = entry(CHAT, sse({"choices": [{"delta": {"reasoning_content": "abc" * 10_000}}]}), asked)
+    for one in (thought, entry(CHAT, "", asked, status=0, client_left=True)):
+        assert prices.priced(read_entry(one)[0], None).guessed_cost_usd == pytest.approx(0.15, abs=0.001)

@@ -38,6 +38,11 @@ def test_a_secret_is_found_in_its_usual_spellings(spell):
     assert b"canary" not in cleaned and len(cleaned) == len(written)
 
 
+@pytest.mark.parametrize("written", [rb"canary\u0026x+y", rb"canary\u0026x\u002By", b"canary%26x%2by"])
+def test_a_secret_is_found_as_other_languages_escape_it(written):
+    assert knowing("canary&x+y").whole(written) == b"*" * len(written)
+
+
 @given(st.binary(max_size=5), st.binary(max_size=5))
 def test_a_secret_is_found_anywhere_within_base64(before, after):
     assert knowing(SECRET).whole(base64.b64encode(before + SECRET.encode() + after)).count(b"*") >= len(SECRET)

@@ -118,3 +118,29 @@ fetch(os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", {{"model": "m"}}, **hea
     headers = server.requests[0][2]
     assert (headers["authorization"], headers["x-api-key"]) == ("Bearer canary-token", None)
     assert headers["anthropic-beta"] == "own,oauth-2025-04-20"
+
+
+def test_an_unreadable_key_file_does_not_switch_off_redaction(tmp_path):
+    environment = {"OPENAI_API_KEY": "canary-one", "OPENAI_API_KEY_FILE": "/nowhere", "GITHUB_TOKEN": "canary-two"}
+    KeyRing(environment, KeyStore(Home(tmp_path), environment), redactor := Redactor())
+    assert b"canary" not in redactor.whole(b"canary-one canary-two")
+
+
+def test_a_key_pasted_in_the_wrong_place_is_not_repeated(project):
+    for line in ("keys add a sk-canary-123 --provider openai", "keys remove sk-canary-123"):
+        assert "canary" not in project.cli(*line.split(), expect=2).stderr
+
+
+def test_geminis_way_of_refusing_a_key_benches_it(project, upstream):
+    def answer(request):
+        refused = request.headers["authorization"].endswith("bad")
+        request.answer(
+            {"error": {"details": [{"reason": "API_KEY_INVALID"}]}} if refused else completion(),
+            400 if refused else 200,
+        )
+
+    server = upstream(answer)
+    for label in ("bad", "good"):
+        add(project, label, server)
+    agent = project.python_agent(f"{HTTP}\nprint(*(chat()[0] for _ in range(3)))", provider={"base_url": server.url})
+    assert project.reply(project.run_one(project.scenario(), agent)) == "503 200 200\n"

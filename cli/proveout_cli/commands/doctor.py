@@ -19,7 +19,7 @@ from proveout_cli.options import AsJson
 from proveout_cli.site import Site
 from proveout_cli.terminal import say, table
 from proveout_gateway.policy import ALLOW_SETTING, parse_allowed_hosts
-from proveout_gateway.routing import Router
+from proveout_gateway.routing import Router, check_trusted_certificates
 from proveout_worker.execution import Recording, execute
 from proveout_worker.sandbox.interface import Command, SandboxSpec
 
@@ -83,8 +83,8 @@ def _sandbox() -> str:
 def _network() -> str:
     Router(os.environ)
     allowed = parse_allowed_hosts(os.environ.get(ALLOW_SETTING, ""))
-    if (bundle := os.environ.get("SSL_CERT_FILE")) and not os.path.isfile(bundle):
-        raise ProveoutError(f"SSL_CERT_FILE names {bundle}, which is not a file")
+    check_trusted_certificates(os.environ)
+    bundle = os.environ.get("SSL_CERT_FILE")
     return f"{counted(len(allowed), 'private host')} allowed by {ALLOW_SETTING}; CAs from {bundle or 'the system'}"
 
 

@@ -12,6 +12,7 @@ from cyclopts import Parameter
 from proveout.definitions.price_file import load_own_prices
 from proveout.home import Home
 from proveout.prices import PriceList
+from proveout.redaction import Redactor
 from proveout.text import counted, one_line
 from proveout.wire.calls import Call, CallKind, CallSummary, total_cost_usd
 from proveout.wire.extraction import UNKNOWN_FORMAT, joined, read_entry
@@ -20,6 +21,8 @@ from proveout_cli.options import AsJson, Prices, with_prices
 from proveout_cli.terminal import say, table
 from proveout_post_processor import phrases
 from proveout_post_processor.report import report_usage
+from proveout_token_manager.key_store import KeyStore
+from proveout_token_manager.keys import KeyRing
 
 _KEPT_CHARACTERS = 4000
 
@@ -32,7 +35,10 @@ def har(
     as_json: AsJson = False,
 ) -> None:
     environment = with_prices(prices)
-    price_list = PriceList(load_own_prices(environment, Home.from_environment(environment)))
+    home = Home.from_environment(environment)
+    price_list = PriceList(load_own_prices(environment, home))
+    redactor = Redactor()
+    KeyRing(environment, KeyStore(home, environment), redactor)  # Teaches it the keys that are known here.
     summaries: dict[int, CallSummary] = {}
 
     def priced_calls() -> Iterator[Call]:
@@ -42,7 +48,7 @@ def har(
                 yield call
 
     seen = [(call, summaries[id(call)]) for call in joined(priced_calls(), _KEPT_CHARACTERS)]
-    (_print_json if as_json else _print_table)(seen)
+    (_print_json if as_json else _print_table)(redactor.value(seen))
 
 
 def _counted(seen: list[tuple[Call, CallSummary]]) -> list[CallSummary]:

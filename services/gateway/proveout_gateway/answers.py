@@ -14,7 +14,7 @@ def prepare_answer(exchange: Exchange, answer: http.Response) -> None:
     clean = exchange.incoming.whole
     answer.headers.fields = tuple((name, clean(value)) for name, value in answer.headers.fields)
     answer.data.reason = clean(answer.data.reason)
-    # A provider repeats a key only in an error. That is held whole, since it may be compressed.
+    # An error is held whole, since it may both repeat the key and be compressed.
     may_hide_a_secret = answer.status_code >= 300 if exchange.to_model else "content-encoding" in answer.headers
     answer.stream = False if may_hide_a_secret else exchange.pass_on
 

@@ -3,6 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
+from typing import Protocol
 
 import brotli
 
@@ -12,43 +13,74 @@ else:
     from backports import zstd
 
 MAX_BODY_BYTES = 128 << 20
-_UNDECODABLE = (zlib.error, brotli.error, zstd.ZstdError, EOFError, KeyError)
+_UNDECODABLE = (zlib.error, brotli.error, zstd.ZstdError, EOFError)
+
+type _Step = Callable[[bytes], bytes]
 
 
-def _deflate(data: bytes) -> bytes:
-    # The name stands for zlib's format, but some servers send the bare stream.
-    wrapped = len(data) > 1 and data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
-    return zlib.decompressobj(zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS).decompress(data, MAX_BODY_BYTES)
+class _Stream(Protocol):
+    @property
+    def eof(self) -> bool: ...
+
+    @property
+    def unused_data(self) -> bytes: ...
+
+    def decompress(self, data: bytes, max_length: int, /) -> bytes: ...
 
 
-def _members(new: Callable[[], "zlib._Decompress | zstd.ZstdDecompressor"]) -> Callable[[bytes], bytes]:
-    """For formats in which one complete stream may follow another."""
+def _streams(begin: Callable[[bytes], _Stream]) -> _Step:
+    """For formats in which one complete stream may follow another. `begin` sees each one's first bytes."""
+    stream: _Stream | None = None
 
-    def decode(data: bytes) -> bytes:
+    def step(data: bytes) -> bytes:
+        nonlocal stream
         plain = bytearray()
         while data and len(plain) < MAX_BODY_BYTES:
-            decoder = new()
-            plain += decoder.decompress(data, MAX_BODY_BYTES - len(plain))
-            data = decoder.unused_data
+            stream = begin(data) if stream is None or stream.eof else stream
+            plain += stream.decompress(data, MAX_BODY_BYTES - len(plain))
+            data = stream.unused_data
         return bytes(plain)
 
-    return decode
+    return step
 
 
-_DECODERS: dict[str, Callable[[bytes], bytes]] = {
-    "identity": bytes,
-    "gzip": _members(lambda: zlib.decompressobj(16 + zlib.MAX_WBITS)),
-    "deflate": _deflate,
-    "br": lambda data: brotli.Decompressor().process(data, output_buffer_limit=MAX_BODY_BYTES),
-    "zstd": _members(zstd.ZstdDecompressor),
+def _brotli() -> _Step:
+    stream = brotli.Decompressor()
+    return lambda data: stream.process(data, output_buffer_limit=MAX_BODY_BYTES)
+
+
+_STEPS: dict[str, Callable[[], _Step]] = {
+    "identity": lambda: bytes,
+    "gzip": lambda: _streams(lambda _: zlib.decompressobj(16 + zlib.MAX_WBITS)),
+    # The name stands for zlib's format, but some servers send the bare stream.
+    "deflate": lambda: _streams(lambda start: zlib.decompressobj(zlib.MAX_WBITS * (1 if start[0] & 15 == 8 else -1))),
+    "br": _brotli,
+    "zstd": lambda: _streams(lambda _: zstd.ZstdDecompressor()),
 }
 
 
+class BodyDecoder:
+    """Takes a body piece by piece, and keeps as much of it as can be read, up to MAX_BODY_BYTES."""
+
+    def __init__(self, content_encoding: str) -> None:
+        self.plain = bytearray()
+        names = [name.removeprefix("x-") for name in reversed(content_encoding.lower().replace(",", " ").split())]
+        self.failed = not set(names) <= _STEPS.keys()
+        """The body is not what its header says."""
+        self._steps = [] if self.failed else [_STEPS[name]() for name in names]
+
+    def feed(self, data: bytes) -> None:
+        if self.failed or len(self.plain) >= MAX_BODY_BYTES:
+            return
+        try:
+            for step in self._steps:
+                data = step(data)
+        except _UNDECODABLE:
+            self.failed = True
+        else:
+            self.plain += data
+
+
 def decode_body(data: bytes, content_encoding: str) -> bytes | None:
-    """As much as a cut stream yields, up to MAX_BODY_BYTES. None if it is not what its header says."""
-    try:
-        for name in reversed(content_encoding.lower().replace(",", " ").split()):
-            data = _DECODERS[name.removeprefix("x-")](data)
-    except _UNDECODABLE:
-        return None
-    return data
+    (decoder := BodyDecoder(content_encoding)).feed(data)
+    return None if decoder.failed else bytes(decoder.plain)

@@ -19,6 +19,7 @@ from mitmproxy.websocket import WebSocketMessage
 from proveout.errors import describe
 from proveout.text import one_line
 from proveout_gateway.answers import clean_held_answer, prepare_answer
+from proveout_gateway.bodies import MAX_BODY_BYTES
 from proveout_gateway.engine import ConnectionOptions, Engine
 from proveout_gateway.exchange import Exchange
 from proveout_gateway.model_calls import heed_refusal, is_providers, json_answer, redirect_to_model, send_to_model
@@ -238,13 +239,15 @@ class Connection(server.LiveConnectionHandler):
         self._finish(flow)
         if model:
             await heed_refusal(exchange, model, answer)
-        if exchange.injected and exchange.cut_after_bytes is not None:
+        if exchange.withheld or (exchange.injected and exchange.cut_after_bytes is not None):
             flow.kill()
 
     def _on_error(self, flow: http.HTTPFlow) -> None:
         if (exchange := self._open.get(flow.id)) and flow.error:
             exchange.error = flow.error.msg
-            exchange.client_left = not self.client.connected or flow.error.msg.startswith("Request body exceeds")
+            exchange.client_left = not self.client.connected
+            if flow.error.msg.startswith("Request body exceeds"):
+                exchange.refused = f"a request to {flow.request.host}: it is over {MAX_BODY_BYTES >> 20} MiB"
             exchange.sent &= bool(flow.server_conn.timestamp_start) and not flow.server_conn.error
         self._finish(flow)
 
@@ -258,7 +261,7 @@ class Connection(server.LiveConnectionHandler):
         if replacer := exchange.outgoing if message.from_client else exchange.incoming:
             message.content = replacer.whole(message.content)
         if socket and not message.from_client:
-            socket.from_server(message)
+            await socket.from_server(message)
             if socket.must_close:
                 self.cut()
         elif socket and (answer := await socket.from_client(message)):

@@ -13,12 +13,16 @@ from mitmproxy import http
 from proveout.questions import LentKey
 from proveout.redaction import Redactor, Replacer, ReplacingStream
 from proveout.wire.har import Body, Entry, Header, Request, Response, Timings, body_of
-from proveout_gateway.bodies import MAX_BODY_BYTES, decode_body
+from proveout_gateway.bodies import BodyDecoder
 
 REDACTED = "[redacted]"
-_CREDENTIAL = r"authorization|cookie|api[-_]?key|secret|passw(or)?d|credential|signature|(^|[-_])(key|token|sig|auth)$"
-_CREDENTIAL_NAME = re.compile(_CREDENTIAL + r"|[a-z](token)$|^(code|jwt|pwd|session(_?id)?)$", re.IGNORECASE)
+_CREDENTIAL_NAME = re.compile(
+    r"""authori[sz]ation|authentication|cookie|api[-_]?key|secret|passw(or)?d|credential|signature|assertion|jwt
+    |token$|session[-_]?(id)?$|(^|[-_])(key|sig|auth|pass|pwd)$|^code$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _TIMED_PIECES = 64
+_ERROR_BYTES = 4096
 
 
 @dataclass(eq=False)
@@ -41,20 +45,34 @@ class Exchange:
     error: str | None = None
     client_left: bool = False
     done: asyncio.Event = field(default_factory=asyncio.Event)
-    _answer: bytearray = field(default_factory=bytearray)
+    withheld: bool = False
+    """The rest of the answer is not for the agent's eyes."""
+    _answer: BodyDecoder | None = None
     _arrivals: list[tuple[int, float]] = field(default_factory=list)
     _stream: ReplacingStream | None = None
     _passed_bytes: int = 0
 
     def pass_on(self, chunk: bytes) -> list[bytes]:
         """For each piece of a streamed answer. A list, since mitmproxy sends an empty piece as the stream's end."""
-        if self.to_model and chunk and len(self._answer) < MAX_BODY_BYTES:
-            self._answer += chunk
-            if len(self._arrivals) < _TIMED_PIECES:
-                self._arrivals.append((len(self._answer), time.time()))
+        if self.to_model and chunk and self.response:
+            self._note(chunk, self.response)
+        if self.withheld:
+            return []
         self._stream = self._stream or ReplacingStream(self.incoming or Replacer())
         ready = self.within_cut(self._stream.feed(chunk))
         return [ready] if ready else []
+
+    def _note(self, chunk: bytes, response: http.Response) -> None:
+        encoding = response.headers.get("content-encoding", "")
+        answer = self._answer = self._answer or BodyDecoder(encoding)
+        before = len(answer.plain)
+        answer.feed(chunk)
+        if len(self._arrivals) < _TIMED_PIECES:
+            self._arrivals.append((len(answer.plain), time.time()))
+        if encoding and self.key:
+            # An error can follow HTTP 200, and a key cannot be blanked inside compressed bytes.
+            newest = answer.plain[max(before - _ERROR_BYTES, 0) :]
+            self.withheld |= b'error"' in newest and self.key.value.encode() in newest
 
     def within_cut(self, data: bytes) -> bytes:
         """The rest of a cut answer is still read, because the provider charges for it."""
@@ -76,7 +94,7 @@ class Exchange:
             query_string=[Header(*pair) for pair in parse_qsl(url.partition("?")[2], keep_blank_values=True)],
         )
         if self.to_model and request.raw_content:
-            recorded.post_data = self._body(request, request.raw_content)
+            recorded.post_data = self._body(request, None)
         return recorded
 
     def entry(self, ended_at: float) -> Entry:
@@ -102,26 +120,22 @@ class Exchange:
                 status_text=_text(response.data.reason),
                 http_version=response.http_version,
                 headers=_headers(response.headers.fields),
-                content=self._body(response, bytes(self._answer) or response.raw_content or b""),
+                content=self._body(response, self._answer),
             )
-            entry.arrivals = [
-                (self._plain_size(response, size), _milliseconds(at - began)) for size, at in self._arrivals
-            ]
+            entry.arrivals = [(size, _milliseconds(at - began)) for size, at in self._arrivals]
         return self.redactor.value(entry)
 
-    def _plain_size(self, response: http.Response, size: int) -> int:
-        encoding = response.headers.get("content-encoding")
-        return len(decode_body(bytes(self._answer[:size]), encoding) or b"") if encoding else size
-
-    def _body(self, message: http.Message, sent: bytes) -> Body:
+    def _body(self, message: http.Message, streamed: BodyDecoder | None) -> Body:
         mime_type = _text(message.headers.get("content-type", "").encode(errors="replace"))
         if not self.to_model:
             return Body(mime_type=mime_type, size=-1, comment="only model traffic is kept")
-        plain = decode_body(sent, message.headers.get("content-encoding", ""))
-        if plain is None:
+        if (decoder := streamed) is None:
+            decoder = BodyDecoder(message.headers.get("content-encoding", ""))
+            decoder.feed(message.raw_content or b"")
+        if decoder.failed and not decoder.plain:
             # Stored as it came, it could hide a secret.
-            return Body(mime_type=mime_type, size=len(sent), comment="its content-encoding could not be undone")
-        return body_of(self.redactor.whole(plain), mime_type)
+            return Body(mime_type=mime_type, size=-1, comment="its content-encoding could not be undone")
+        return body_of(self.redactor.whole(bytes(decoder.plain)), mime_type)
 
 
 def _text(data: bytes) -> str:

@@ -37,19 +37,21 @@ class ModelAccess:
         return self.stand_in_url or self.provider.url
 
     async def admit(self, model: Callable[[], str | None]) -> InjectedFault | None:
-        """Count a call, and say what the scenario wants done to it."""
+        """Count a call, delay it if the scenario says so, and return what else the scenario wants done to it."""
+        number = next(self._calls)
+        fault = next((fault for fault in self.order.scenario.faults if number in fault.calls), None)
+        if fault:
+            await asyncio.sleep(fault.latency_seconds)
         if account := self.account:
             await account.settle()
+            asked = model() or self.order.profile.model
             if account.is_spent:
                 self._stop(f"the spend cap of ${account.max_usd:g} was reached")
-            elif not self.has_price(asked := model()):
-                self._stop(
-                    f"the agent called '{asked}', which has no price to hold against the cap. Add it to --prices"
-                )
+            elif unpriced := account.unpriced or (not self.has_price(asked) and asked):
+                self._stop(f"a call used '{unpriced}', which has no price to hold against the cap. Add it to --prices")
         if self.stopped_because:
             raise StoppedError(self.stopped_because)
-        number = next(self._calls)
-        return next((fault for fault in self.order.scenario.faults if number in fault.calls), None)
+        return fault
 
     async def lend_key(self) -> LentKey | None:
         if self.stand_in_url:

@@ -1,6 +1,5 @@
 """What the gateway does to a request for the run's model, and to its answer."""
 
-import asyncio
 import json
 from urllib.parse import urlsplit
 
@@ -64,7 +63,7 @@ async def send_to_model(exchange: Exchange, session: RunSession, model: ModelAcc
             exchange.refused = f"a model call: {stop}"
             await session.turn_ended.wait()
             raise RefusedError(exchange.refused) from None
-        if fault and (refusal := await apply_fault(fault, exchange)):
+        if fault and (refusal := apply_fault(fault, exchange)):
             wait = {} if fault.retry_after_seconds is None else {"retry-after": str(fault.retry_after_seconds)}
             flow.response = json_answer(fault.status or 500, refusal, **wait)
             return
@@ -79,9 +78,8 @@ async def send_to_model(exchange: Exchange, session: RunSession, model: ModelAcc
         request.headers.update(credential_headers(model.provider.kind, exchange.key, holders, betas))
 
 
-async def apply_fault(fault: InjectedFault, exchange: Exchange) -> str | None:
+def apply_fault(fault: InjectedFault, exchange: Exchange) -> str | None:
     """The message to refuse the call with, if that is the fault."""
-    await asyncio.sleep(fault.latency_seconds)
     exchange.cut_after_bytes = fault.cut_after_bytes
     if fault.status is None:
         return None
@@ -92,9 +90,12 @@ async def apply_fault(fault: InjectedFault, exchange: Exchange) -> str | None:
 
 async def heed_refusal(exchange: Exchange, model: ModelAccess, answer: http.Response) -> None:
     """Rest a key that the provider turned away."""
-    if exchange.key and answer.status_code in (401, 429):
-        await model.report_refusal(exchange.key, answer.status_code, answer.headers.get("retry-after", ""))
-        if answer.status_code == 401 and exchange.key.others:
+    status = answer.status_code
+    if status == 400 and b"API_KEY_INVALID" in (answer.get_content(strict=False) or b""):
+        status = 401  # Gemini's way of saying it.
+    if exchange.key and status in (401, 429):
+        await model.report_refusal(exchange.key, status, answer.headers.get("retry-after", ""))
+        if status == 401 and exchange.key.others:
             # An agent gives up on 401, though the next key may be good. Every SDK tries again after 503.
             exchange.flow.response = json_answer(503, "Try again.", **{"retry-after": "0", "x-should-retry": "true"})
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from proveout.events import ExchangeRecorded, HarCaptured
 from proveout.ids import Digest, RunId
 from proveout.records import Records
-from proveout.wire.calls import Call, CallSummary
+from proveout.wire.calls import Call, CallSummary, unpriced_models
 from proveout.wire.har import Entry, Har, Log
 
 if TYPE_CHECKING:
@@ -78,6 +78,7 @@ class Recorder:
         await self._records.log.append(event)
         if account := self._account:
             account.add(event)
+            account.unpriced = account.unpriced or next(iter(unpriced_models(event.calls)), None)
             if account.is_spent:
                 await self._records.log.append(account.reached)
         return packed

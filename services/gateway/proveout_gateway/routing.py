@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import socket
+import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -45,6 +46,15 @@ async def look_up(host: str, port: int) -> list[Address]:
     except (OSError, UnicodeError):
         return []
     return [ip_address(info[4][0]) for info in found]
+
+
+def check_trusted_certificates(environment: Mapping[str, str]) -> None:
+    if bundle := environment.get("SSL_CERT_FILE"):
+        try:
+            ssl.create_default_context(cafile=bundle)
+        except OSError as error:
+            reason = "it holds no certificate in PEM" if isinstance(error, ssl.SSLError) else error.strerror
+            raise InputError(f"SSL_CERT_FILE: cannot use {bundle}: {reason}.") from None
 
 
 class Router:

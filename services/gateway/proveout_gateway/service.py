@@ -134,6 +134,7 @@ class Gateway:
         if (session := self._by_run.get(question.run)) is None:
             raise ProveoutError("the gateway has no session for this run")
         session.end_turn()
+        await self._stand_ins.end_turn(question.run)
         har = await session.recorder.capture(question.gate, question.turn)
         if session.broke:
             raise ProveoutError(f"the gateway broke: {session.broke}")

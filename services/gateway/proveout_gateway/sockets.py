@@ -45,21 +45,25 @@ class ModelSocket:
                 message.drop()
                 return None
             self._model.under_way.add(self._exchange.done)
-            if fault and (said := await apply_fault(fault, self._exchange)):
+            if fault and (said := apply_fault(fault, self._exchange)):
                 message.drop()
                 lane = {"stream_id": asked["stream_id"]} if "stream_id" in asked else {}
                 refusal = json.dumps(error_body(fault.status or 500, said) | lane).encode()
         self._note(message)
         return refusal
 
-    def from_server(self, message: WebSocketMessage) -> None:
+    async def from_server(self, message: WebSocketMessage) -> None:
         if self._exchange.within_cut(message.content) != message.content:
             message.drop()
         self._note(message)
+        key, said = self._exchange.key, self._parsed(message) if b'"error"' in message.content else {}
+        refused = said.get("type") == "error" and said.get("status") in (401, 429) and not message.injected
         if self._sorter and self._sorter.calls and all(call.ended for call in self._sorter.calls):
             self.must_close = self._exchange.cut_after_bytes is not None and self._exchange.injected is not None
             self._store()
             self._begin(self._session.recorder.next_number())
+        if key and refused:
+            await self._model.report_refusal(key, said["status"], "")
 
     def close(self, error: str, *, client_left: bool) -> None:
         if self._frames or self._exchange.number == self._handshake.number:

@@ -15,6 +15,8 @@ class Account:
     max_usd: float
     storing: set[asyncio.Task[object]] = field(default_factory=set)
     """Calls that have ended and are not counted yet."""
+    unpriced: str | None = None
+    """A model that this command was charged for and cannot price. From then on, the cap could not be kept."""
     _exchanges: dict[RunId, dict[int, ExchangeRecorded]] = field(default_factory=dict)
     _by_run: dict[RunId, float] = field(default_factory=dict)
     _spent_usd: float = 0

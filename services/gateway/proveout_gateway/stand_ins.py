@@ -34,6 +34,10 @@ class StandIns:
             self._scripted[provider.script] = ScriptedServer(self._records.blobs.read_value(provider.script, Script))
         return self._scripted[provider.script].base_url(provider.kind)
 
+    async def end_turn(self, run: RunId) -> None:
+        if self._replays:
+            await self._replays.end_turn(run)
+
     def forget(self, run: RunId) -> None:
         if self._replays:
             self._replays.forget(run)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from proveout.events import ProfileRef, ReplayDiffered, SubmissionAccepted
 from proveout.folds import Run, Submission, counted_attempt
 from proveout.verdicts import FIRST_GATE, Cause, Flag, Outcome, Verdict
-from proveout.wire.calls import CallSummary, total_cost_usd, total_usage
+from proveout.wire.calls import CallSummary, total_cost_usd, total_usage, unpriced_models
 
 
 class UsageReport(Struct, kw_only=True):
@@ -202,9 +202,8 @@ def _gaps_in_usage(run: Run, calls: Sequence[CallSummary], profile: ProfileRef) 
 
 def _notes(run: Run) -> list[str]:
     notes = [_difference_note(run.difference)] if run.difference else []
-    real = (call for call in run.calls if not call.scripted)
-    if unpriced := {charge.model or call.model for call in real for charge in call.charges if not charge.price}:
-        notes.append(f"the cost is unknown: there is no price for {', '.join(sorted(map(str, unpriced)))}")
+    if unpriced := unpriced_models(call for call in run.calls if not call.scripted):
+        notes.append(f"the cost is unknown: there is no price for {', '.join(unpriced)}")
     if left_out := [path for turn in run.turns for path in turn.left_out]:
         notes.append(f"left out of the verified copy: {', '.join(left_out)}")
     refusals = dict.fromkeys(exchange.refused for exchange in run.exchanges if exchange.refused)
@@ -213,7 +212,7 @@ def _notes(run: Run) -> list[str]:
 
 def _difference_note(found: ReplayDiffered) -> str:
     if found.tool is None:
-        return f"the replay first differs at call {found.call}, for which the recording has no answer"
+        return f"the replay first differs at call {found.call}: recorded {found.recorded}, now {found.replayed}"
     return (
         f"the replay first differs in the result of {found.tool} {found.arguments}: "
         f"recorded '{found.recorded}', now '{found.replayed}'"

@@ -90,7 +90,8 @@ class KeyStore:
 
 def named(label: str, keys: Mapping[str, StoredKey]) -> StoredKey:
     if label not in keys:
-        raise InputError(f"there is no stored key '{label}'. {suggest(label, keys)}")
+        # What was typed is not repeated, since people paste the key itself here.
+        raise InputError(f"no stored key has that label. {suggest(label, keys)}")
     return keys[label]
 
 

@@ -34,8 +34,10 @@ class KeyRing:
                 redactor.learn(key.value)
         except InputError as error:
             self._stored = error  # It matters only to a profile that would use one.
-        with suppress(InputError):
-            self.learn((*USUAL_VARIABLES, MASTER_SETTING))
+        for name in (*USUAL_VARIABLES, MASTER_SETTING):
+            redactor.learn(environment.get(name, "").strip())
+            with suppress(InputError):
+                self.learn([name])
         for name in _URLS_WITH_PASSWORDS:
             with suppress(ValueError):
                 redactor.learn(unquote(urlsplit(environment.get(name, "")).password or ""))

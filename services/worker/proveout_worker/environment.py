@@ -22,6 +22,7 @@ _FIXED = {
     # The system is read-only, so this only lets Debian's pip install into HOME.
     "PIP_BREAK_SYSTEM_PACKAGES": "1",
     "npm_config_prefix": f"{HOME}/.local",
+    "NODE_USE_ENV_PROXY": "1",
     "PROVEOUT_WORKSPACE": WORKSPACE,
     "PROVEOUT_FILES": FILES,
     **dict.fromkeys(PROXY_VARIABLES, _GATEWAY),

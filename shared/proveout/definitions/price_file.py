@@ -21,6 +21,8 @@ class RatesFile(FileModel):
     cache_read: NonNegativeFloat | None = None
     cache_write: NonNegativeFloat | None = None
     cache_write_1h: NonNegativeFloat | None = None
+    web_search: NonNegativeFloat = 10
+    """For a thousand searches that the provider runs."""
 
 
 class PriceFile(FileModel):
@@ -34,5 +36,8 @@ def load_own_prices(environment: Mapping[str, str], home: Home) -> dict[str, dic
     table = {}
     for model, written in Document.load(Path(chosen) if chosen else home.prices).parse(PriceFile).models.items():
         rates = {name: written.input * multiplier for name, multiplier in _WRITE_MULTIPLIERS.items()}
-        table[model] = {f"{name}_mtok": rate for name, rate in (rates | written.model_dump(exclude_none=True)).items()}
+        rates |= written.model_dump(exclude_none=True, exclude={"web_search"})
+        table[model] = {f"{name}_mtok": rate for name, rate in rates.items()} | {
+            "web_searches_kcount": written.web_search
+        }
     return table

@@ -45,6 +45,7 @@ class Charge(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Parts of `cache_write_tokens`, by `5m`, `1h` and the like."""
     web_searches: int | None = None
     service_tier: str | None = None
+    speed: str | None = None
     price: Price | None = None
 
 
@@ -76,6 +77,8 @@ class CallSummary(Struct, frozen=True, kw_only=True, omit_defaults=True):
     model: str | None = None
     response_id: str | None = None
     """Only where one response can be seen in several exchanges."""
+    second_look: bool = False
+    """It fetches a response that was asked for earlier."""
     charges: tuple[Charge, ...] = ()
     incomplete: str | None = None
     """Why `usage` may be less than what was spent."""
@@ -100,6 +103,11 @@ def total_cost_usd(calls: Iterable[CallSummary]) -> float | None:
     return round(sum(known), 10) if known and len(known) == len(prices) else None
 
 
+def unpriced_models(calls: Iterable[CallSummary]) -> list[str]:
+    charges = ((charge, call) for call in calls for charge in call.charges if charge.usage != Usage())
+    return sorted({charge.model or call.model or "an unnamed model" for charge, call in charges if not charge.price})
+
+
 def spend_towards_cap(calls: Iterable[CallSummary]) -> float:
     """What is known to be spent, and a guess for the calls whose usage never came."""
     return sum(
@@ -110,12 +118,15 @@ def spend_towards_cap(calls: Iterable[CallSummary]) -> float:
 
 def distinct_places(calls: Sequence[CallSummary]) -> list[int]:
     """Where each call stands in the list. One that was seen several times counts by its fullest sighting."""
-    places: dict[str | int, int] = {}
+    places: list[int] = []
+    slots: dict[str | None, int] = {}
     for place, call in enumerate(calls):
-        known = places.get(name := call.response_id or place)
-        if known is None or (calls[known].incomplete and (call.charges or not calls[known].charges)):
-            places[name] = place
-    return list(places.values())
+        if (slot := slots.get(call.response_id) if call.second_look and call.response_id else None) is None:
+            slots[call.response_id] = len(places)
+            places.append(place)
+        elif (known := calls[places[slot]]).incomplete and (call.charges or not known.charges):
+            places[slot] = place
+    return places
 
 
 def with_side_calls_marked(calls: Sequence[CallSummary]) -> list[CallSummary]:
@@ -166,6 +177,7 @@ class Call(Struct, kw_only=True):
     model: str | None = None
     asked_model: str | None = None
     response_id: str | None = None
+    second_look: bool = False
     started: str = ""
     first_token_ms: float | None = None
     charges: list[Charge] = []
@@ -180,6 +192,9 @@ class Call(Struct, kw_only=True):
     results: list[ToolResult] = []
     """Those that the request brings for the tool calls of the answer before it."""
     request_bytes: int = 0
+    generated_characters: int = 0
+    """Text, arguments and reasoning alike."""
+    max_output_tokens: int | None = None
     finished: bool = False
     """The answer reached the end that its format prescribes."""
     error: CallError | None = None
@@ -196,6 +211,7 @@ class Call(Struct, kw_only=True):
             kind=self.kind,
             model=self.model,
             response_id=self.response_id,
+            second_look=self.second_look,
             charges=tuple(self.charges),
             incomplete=self.incomplete,
             error=self.error,

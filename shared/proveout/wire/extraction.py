@@ -14,7 +14,7 @@ from proveout.wire import formats
 from proveout.wire.calls import Call, CallError, CallKind, ToolCall, ToolResult, distinct_places, with_side_calls_marked
 from proveout.wire.formats import Format, SocketCall
 from proveout.wire.har import Entry, Request
-from proveout.wire.payloads import Json, error_of, json_object, payloads, short
+from proveout.wire.payloads import Json, count, error_of, json_object, payloads, short
 
 UNKNOWN_FORMAT = "unknown"
 _NOT_GENERATION = re.compile(r"count_?tokens$|/input_tokens$|/cachedContents|/moderations$", re.IGNORECASE)
@@ -23,6 +23,22 @@ _OTHER_MODEL = re.compile(
     r"^api\.(openai|anthropic|deepseek|groq)\.com|^api\.(mistral|x|together)\.\w+|^openrouter\.ai|^models\.github\.ai"
     r"|^[\w.-]*(generativelanguage|aiplatform)\.googleapis\.com|^[\w.-]+\.(githubcopilot|openai\.azure)\.com"
     r"|^bedrock-runtime\.[\w.-]+|/chat/completions"
+)
+_GENERATED_KEYS = (
+    "text",
+    "content",
+    "delta",
+    "arguments",
+    "partial_json",
+    "thinking",
+    "reasoning",
+    "reasoning_content",
+)
+_OUTPUT_LIMITS = (
+    ("max_tokens",),
+    ("max_completion_tokens",),
+    ("max_output_tokens",),
+    ("generationConfig", "maxOutputTokens"),
 )
 _PROMPT_KEYS = ("messages", "input", "prompt")
 _ODD_SHAPE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -122,13 +138,16 @@ def _read_socket(entry: Entry, wire: Format | None) -> Iterator[Call]:
 
 
 def _read(wire: Format, entry: Entry, request: Json, answer: Iterable[_Timed]) -> Call:
-    call = Call(format=wire.name)
+    call = Call(format=wire.name, second_look=entry.request.method == "GET" and entry.response.status != 101)
+    call.max_output_tokens = next(filter(None, (count(request, *path) for path in _OUTPUT_LIMITS)), None)
 
     def noting_first_token() -> Iterator[Json]:
         waiting = True
         for event, milliseconds in answer:
-            if waiting and wire.is_output(event):
-                call.first_token_ms, waiting = milliseconds, False
+            if wire.is_output(event):
+                call.generated_characters += _generated(event)
+                if waiting:
+                    call.first_token_ms, waiting = milliseconds, False
             yield event
 
     try:
@@ -141,6 +160,14 @@ def _read(wire: Format, entry: Entry, request: Json, answer: Iterable[_Timed]) -
     except _ODD_SHAPE as error:
         call.incomplete = short(f"the answer is not in the {wire.name} format ({type(error).__name__}: {error})", 300)
     return _settled(call, entry)
+
+
+def _generated(value: object, key: str = "") -> int:
+    if isinstance(value, dict):
+        return sum(_generated(item, name) for name, item in value.items())
+    if isinstance(value, list):
+        return sum(_generated(item, key) for item in value)
+    return len(value) if isinstance(value, str) and key in _GENERATED_KEYS else 0
 
 
 def _unknown(entry: Entry, request: Json) -> Call:
@@ -195,7 +222,12 @@ def _make_fit_for_the_log(call: Call) -> None:
     for tool in call.tool_calls:
         tool.id, tool.name = short(tool.id), short(tool.name)
     call.charges = [
-        replace(charge, model=short(charge.model) or None, service_tier=short(charge.service_tier) or None)
+        replace(
+            charge,
+            model=short(charge.model) or None,
+            service_tier=short(charge.service_tier) or None,
+            speed=short(charge.speed) or None,
+        )
         for charge in call.charges
     ]
 

@@ -13,7 +13,7 @@ DONE: Json = {"type": "[DONE]"}
 # Not str.splitlines, which also splits on U+2028, and that may stand raw inside JSON.
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\n|\r)")
 _BETWEEN = re.compile(r"[\s\ufeff\[,]*")
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(parse_constant=str)
 _MESSAGE_CHARACTERS = 1000
 
 
@@ -25,7 +25,8 @@ def json_object(text: str) -> Json:
 
 def json_or_text(text: str) -> Any:
     try:
-        return json.loads(text)
+        # NaN stays text: it is not JSON, and would break whatever reads our output.
+        return json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
 

@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from proveout.events import ReplayDiffered
 from proveout.ids import RunId
-from proveout.text import one_line
+from proveout.text import counted, one_line
 from proveout.wire.calls import Call, CallKind, ToolCall, ToolResult
-from proveout.wire.extraction import UNKNOWN_FORMAT, read_entry, socket_calls
-from proveout.wire.har import Entry, Response
+from proveout.wire.extraction import UNKNOWN_FORMAT, format_of, read_entry, socket_calls
+from proveout.wire.har import Entry, Request, Response
 from proveout.wire.payloads import Json
 
 # What changes from one run of the same commands to the next.
@@ -44,10 +45,37 @@ def recorded_calls(entries: Iterable[Entry]) -> Iterator[RecordedCall]:
                 yield RecordedCall(call, entry.response, messages[place] if messages else None)
 
 
+def is_side_request(entry: Entry) -> bool:
+    """One that the provider answered and that no format reads, such as a list of models."""
+    answered = entry.response.status == 200 and entry.response.content.text is not None and not entry.outside
+    return answered and format_of(entry.request) is None
+
+
+class Tape(NamedTuple):
+    calls: list[RecordedCall]
+    side_requests: list[tuple[str, Response]]
+
+    @classmethod
+    def of(cls, entries: Iterable[Entry]) -> Self:
+        tape = cls([], [])
+        for entry in entries:
+            tape.calls.extend(recorded_calls([entry]))
+            if is_side_request(entry):
+                tape.side_requests.append((_name_of(entry.request), entry.response))
+        return tape
+
+
+def _name_of(request: Request) -> str:
+    """Without the base URL, which a recording need not share with its replay."""
+    return f"{request.method} /{request.path.rpartition('/')[2]}"
+
+
 class Playback:
-    def __init__(self, run: RunId, recording: list[RecordedCall]) -> None:
+    def __init__(self, run: RunId, tape: Tape) -> None:
         self._run = run
-        self._unplayed = list(recording)
+        self._unplayed = list(tape.calls)
+        self._side_requests = list(tape.side_requests)
+        self._uses_tools = any(one.call.tools_offered for one in tape.calls)
         self._tools: list[ToolCall] = []
         self._calls = 0
 
@@ -56,9 +84,11 @@ class Playback:
         self._calls += asked.kind is not CallKind.WARM_UP
         fitting = [one for one in self._unplayed if _kind(one.call) == _kind(asked)]
         if not fitting:
-            return None, ReplayDiffered(
-                run=self._run, call=self._calls, tool=None
-            ) if asked.tools_offered or asked.continues else None
+            # Whether a title is asked for in time varies from run to run.
+            is_side_call = self._uses_tools and not (asked.tools_offered or asked.continues)
+            return None, None if is_side_call else self._calls_differ(
+                self._calls, "no such call", "a call to the model"
+            )
         chosen = max(
             fitting, key=lambda one: (_ids(one.call) == _ids(asked), one.call.asked_model == asked.asked_model)
         )
@@ -66,6 +96,25 @@ class Playback:
         difference = self._difference(chosen.call.results, asked.results)
         self._tools += chosen.call.tool_calls
         return chosen, difference
+
+    def answer_side_request(self, request: Request) -> tuple[Response | None, ReplayDiffered | None]:
+        """In the recorded order, and the last one again as often as it is asked for."""
+        places = [place for place, (name, _) in enumerate(self._side_requests) if name == _name_of(request)]
+        if not places:
+            return None, self._calls_differ(self._calls + 1, "no such request", one_line(_name_of(request)))
+        return (self._side_requests.pop(places[0]) if len(places) > 1 else self._side_requests[places[0]])[1], None
+
+    def left_over(self) -> ReplayDiffered | None:
+        """At the end of the turn."""
+        left = [one for one in self._unplayed if one.call.continues and not one.call.second_look]
+        if not left and (self._calls or not self._unplayed):
+            return None
+        return self._calls_differ(
+            self._calls + 1, counted(len(left or self._unplayed), "more call"), "the agent stopped"
+        )
+
+    def _calls_differ(self, call: int, recorded: str, replayed: str) -> ReplayDiffered:
+        return ReplayDiffered(run=self._run, call=call, tool=None, recorded=recorded, replayed=replayed)
 
     def _difference(self, recorded: list[ToolResult], replayed: list[ToolResult]) -> ReplayDiffered | None:
         unmatched = list(replayed)

@@ -85,6 +85,7 @@ def _charge(raw: Json) -> Charge:
         cache_writes_by_lifetime=by_lifetime(raw.get("cache_creation")),
         web_searches=count(raw, "server_tool_use", "web_search_requests") or None,
         service_tier=raw.get("service_tier"),
+        speed=raw.get("speed"),
     )
 
 
