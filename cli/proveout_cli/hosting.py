@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -115,6 +116,8 @@ async def hosting(site: Site) -> AsyncIterator[Host]:
     failure: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
     # Libraries log what an agent gets wrong, with tracebacks. Whatever of it matters is in the run's evidence.
     logging.getLogger().addHandler(logging.NullHandler())
+    # asyncio's own handler waits for the next await, and a download or an install has none for minutes.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     brokers: list[NatsBroker] = []
 
     async def on_closed() -> None:

@@ -1,9 +1,12 @@
 """Retrying and replaying: nothing is overwritten, and every report can be made again."""
 
+import json
 import shutil
+import subprocess
 
 import atif
 
+from proveout_cli.private_server import find_server
 from tests.support.project import processes_mentioning, wait_until
 
 SECOND_TIME = "case $PROVEOUT_RUN_ID in *.2) echo hello > out.txt;; esac"
@@ -63,3 +66,33 @@ def test_runs_without_model_calls_have_a_trajectory_too(project):
     runs = project.run(project.scenario(), *agents)["runs"]
     found = [atif.Trajectory.model_validate_json(project.cli("logs", run["id"], "--atif").stdout) for run in runs]
     assert [[step.source for step in trajectory.steps] for trajectory in found] == [["user", "agent"], ["user"]]
+
+
+def test_two_homes_can_share_a_server_and_a_blob_folder_of_the_users_own(project, tmp_path):
+    (tmp_path / "blobs").mkdir()
+    command = [
+        find_server(),
+        "-js",
+        "-sd",
+        tmp_path / "store",
+        "-a",
+        "127.0.0.1",
+        "-p",
+        "-1",
+        "--ports_file_dir",
+        tmp_path,
+    ]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
+        try:
+            ports = wait_until(lambda: "".join(file.read_text() for file in tmp_path.glob("*.ports")))
+            project.env |= {
+                "PROVEOUT_NATS_URL": json.loads(ports)["nats"][0],
+                "PROVEOUT_BLOB_URL": f"file://{tmp_path}/blobs",
+            }
+            report = project.run(project.scenario(), project.agent("echo done"), expect=1)
+            project.env["PROVEOUT_HOME"] = str(tmp_path / "other")
+            assert project.json("runs") == report and project.reply(report["runs"][0]) == "done\n"
+        finally:
+            server.terminate()
+    assert not (project.home / "log").exists()
+    assert "cannot reach NATS" in project.cli("runs", expect=3).stderr

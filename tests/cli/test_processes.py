@@ -121,11 +121,13 @@ def test_commands_on_one_home_run_side_by_side_each_with_its_own_key(project, up
     )
 
 
-def test_kill_9_during_a_download_leaves_no_git_behind(project, upstream):
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 3), (signal.SIGKILL, -9)])
+def test_stopping_during_a_download_leaves_no_git_behind(project, upstream, number, status):
     server = upstream(lambda request: request.rfile.read(1))
     process = project.start("run", project.scenario(fixture={"git": f"{server.url}/stalls.git"}), "-p", "nop")
     wait_until(lambda: server.requests)
-    process.kill()
+    process.send_signal(number)
+    assert "Traceback" not in process.communicate()[1] and process.returncode == status
     wait_until(lambda: not processes_mentioning(server.place))
 
 

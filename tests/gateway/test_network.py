@@ -48,10 +48,14 @@ def test_a_company_proxy_carries_model_calls_and_tunnels(project, upstream):
         request.close_connection = True
 
     proxy = upstream(tunnel)
-    source = f"{HTTP}\nassert chat()[0] == 200\nopen('out.txt', 'w').write(fetch('https://far.invalid:8443/')[1])"
+    source = f"""{HTTP}
+assert chat()[0] == 200
+os.environ["OPENAI_BASE_URL"] = "https://far.invalid/v1"
+assert chat()[0] == 200
+open("out.txt", "w").write(fetch("https://far.invalid:8443/")[1])"""
     agent = project.python_agent(source, provider={"base_url": "https://far.invalid/v1"})
     scenario = project.scenario(network=["far.invalid"])
     project.run(scenario, agent, env={"HTTPS_PROXY": f"http://me:proxy-password@{proxy.place}"}, expect=0)
-    assert [path for _, path, _, _ in proxy.requests] == ["far.invalid:443", "far.invalid:8443"]
+    assert [path for _, path, _, _ in proxy.requests] == ["far.invalid:443", "far.invalid:443", "far.invalid:8443"]
     assert {headers["proxy-authorization"] for _, _, headers, _ in proxy.requests} == {"Basic bWU6cHJveHktcGFzc3dvcmQ="}
     assert project.stored_files_with("proxy-password") == []
