@@ -69,7 +69,7 @@ def tool_call_lines(calls: list[ToolCall]) -> list[str]:
     lines = []
     for number, call in enumerate(calls, start=1):
         arguments = call.arguments
-        command = arguments.get("command") if isinstance(arguments, dict) else None
+        command = arguments.get("command") or arguments.get("cmd") if isinstance(arguments, dict) else None
         lines.append(f"{number}. {one_line(call.name)}: {one_line(str(command or json.dumps(arguments)), 160)}")
         if call.result is not None:
             lines.append(f"   {'error: ' if call.is_error else '-> '}{one_line(call.result, 160)}")

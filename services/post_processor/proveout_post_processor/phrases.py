@@ -54,11 +54,12 @@ def cost(run: RunReport) -> str:
 def notices(report: Report) -> list[str]:
     """What a reader must know about the whole submission."""
     spend, said = report.spend, []
+    spent = "Spent, with scripted tokens priced as real ones" if report.scripted else "Spent"
     if spend.max_usd is not None:
         over = f" Calls that were under way went {dollars(spend.overshoot_usd)} over." if spend.overshoot_usd else ""
-        said.append(f"Spent: {dollars(spend.cost_usd)}, against a cap of ${spend.max_usd:g}.{over}")
+        said.append(f"{spent}: {dollars(spend.cost_usd)}, against a cap of ${spend.max_usd:g}.{over}")
     elif spend.cost_usd:
-        said.append(f"Spent: {dollars(spend.cost_usd)}.")
+        said.append(f"{spent}: {dollars(spend.cost_usd)}.")
     return said + [
         notice for notice, applies in ((SCRIPTED_NOTICE, report.scripted), (REPLAY_NOTICE, report.replayed)) if applies
     ]

@@ -21,7 +21,7 @@ _VOLATILE = re.compile(
     | \b[A-Z][a-z]{2}\ +\d{1,2}\ \d\d:\d\d\b | \b\d\d:\d\d:\d\d\b
     | \b\d+\.\d+\ ?(s|sec|seconds)\b | \b\d+(\.\d+)?\ ?ms\b         # durations
     | \b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b                 # UUIDs
-    | \b0x[0-9a-f]{8,}\b | /tmp/tmp[\w.]+ | \bChunk\ ID:\ \w+
+    | \b0x[0-9a-f]{8,}\b | /tmp/tmp[\w.]+ | \b(Chunk\ ID|PGID):\ \w+
     | \bproveout-run-[0-9a-f]+ | \b[a-z2-9]{10}\.\d+\.\d+\b         # the run's token and id""",
     re.VERBOSE | re.DOTALL,
 )
