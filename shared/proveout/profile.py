@@ -33,7 +33,8 @@ PROVIDER_DEFAULTS = {
 def origin_of(url: str) -> str:
     """Scheme, host and port: the unit that a key is bound to."""
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.hostname}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
+    host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
+    return f"{parts.scheme}://{host}:{parts.port or (443 if parts.scheme == 'https' else 80)}"
 
 
 class Provider(Struct, frozen=True, kw_only=True, omit_defaults=True):

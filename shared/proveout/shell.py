@@ -39,7 +39,9 @@ def _not_found(stderr: str, scripts: Mapping[str, str]) -> Iterator[str]:
     for shell, program in _SHELL_MISS.findall(stderr):
         if shell.rpartition("/")[2] in ("sh", "bash") or any(f"/{shell}".endswith(f"/{path}") for path in scripts):
             yield program
-    yield from _WRAPPER_MISS.findall(stderr)
+    # make says the same of a makefile that is missing, but gives status 127 only for a program.
+    if not re.search(r"^make\b", stderr, re.MULTILINE) or "Error 127" in stderr:
+        yield from _WRAPPER_MISS.findall(stderr)
 
 
 def stopping_at_first_failure(command: str) -> str:

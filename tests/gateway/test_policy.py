@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from proveout.access import Secret
-from proveout.profile import ProviderKind
+from proveout.profile import ProviderKind, origin_of
 from proveout_gateway.model_route import provider_url
 from proveout_gateway.policy import NetworkPolicy, is_public, parse_allowed_hosts
 from proveout_gateway.routing import RefusedError, Router
@@ -99,3 +99,10 @@ def test_a_model_call_goes_under_the_providers_base_url(kind, base, path, expect
 def test_a_secret_goes_only_to_its_hosts_and_not_in_the_clear(pattern, host, port, encrypted, goes):
     secret = SwappedSecret.of("NAME", Secret(from_env="X", hosts=(pattern,)), "value-of-the-secret")
     assert secret.goes_to(host, port, encrypted=encrypted) == goes
+
+
+def test_an_origin_can_be_read_back_as_a_url():
+    assert [origin_of(url) for url in ("http://[::1]:8000/v1", "https://A.example/v1")] == [
+        "http://[::1]:8000",
+        "https://a.example:443",
+    ]

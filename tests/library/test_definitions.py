@@ -132,6 +132,12 @@ def test_a_fixture_that_holds_the_scenario_leaves_out_what_is_hidden(project, sc
     assert list(files_of(found.fixture, blobs)) == ["app.py"]
 
 
+def test_a_fixtures_file_that_a_check_names_stays_in_the_fixture(project, scenario, blobs):
+    project.write("fixture/data.csv", "x")
+    found = scenario("task: x\nfixture: fixture\nverify: cmp data.csv @scenario/fixture/data.csv\n")
+    assert list(files_of(found.fixture, blobs)) == ["data.csv"]
+
+
 def write_tar(path, *members):
     with tarfile.open(path, "w:gz") as tar:
         for name, link in members:

@@ -67,7 +67,13 @@ class ScenarioSource:
     def private_paths(self) -> frozenset[Path]:
         """What an agent must never see."""
         named = {self._path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}
-        return frozenset((self.document.path, self.folder, *named, *self._mentioned().values()))
+        mentioned = set(self._mentioned().values())
+        if self.file.fixture and self.file.fixture.path:
+            fixture = self._path(self.file.fixture.path, "fixture")
+            # A check may compare with the fixture's own files, and that makes no secret of them.
+            if not self.folder.is_relative_to(fixture):
+                mentioned = {path for path in mentioned if not path.is_relative_to(fixture)}
+        return frozenset((self.document.path, self.folder, *named, *mentioned))
 
     def freeze(self, blobs: BlobStore, hidden: Hidden, warn: Callable[[str], None]) -> Scenario:
         file, home = self.file, hidden.home
