@@ -168,9 +168,10 @@ def test_what_was_recorded_before_a_crash_is_kept(project, upstream):
 
 def test_a_history_that_every_request_repeats_is_stored_about_once(project, upstream):
     source = f"""{HTTP}
-history = []
+import random
+history, chance = [], random.Random(os.environ["CALLS"])
 for _ in range(int(os.environ["CALLS"])):
-    history.append({{"role": "user", "content": os.urandom(5000).hex()}})
+    history.append({{"role": "user", "content": chance.randbytes(5000).hex()}})
     chat(messages=history, tools=[{{"name": "last"}}])"""
     server, stored = upstream(lambda request: request.answer(completion())), [0]
     for calls in (25, 100):
