@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import resource
 import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -33,6 +34,7 @@ from proveout_worker.agents.install import Installer
 from proveout_worker.sandbox.local import LocalBackend
 from proveout_worker.service import Worker
 
+_OPEN_FILES = 65_536
 _KEY_FILE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)_FILE$")
 
 
@@ -57,6 +59,7 @@ class Host:
         Scheduler(scheduler := self._service("scheduler"), records)
         PostProcessor(self._service("post-processor"), records)
         if slots:
+            _allow_many_open_files()
             Judge(self._service("judge"), records)
             TokenManager(self._service("token-manager"), records, self.keys)
             await stack.enter_async_context(
@@ -104,6 +107,13 @@ def local_backend(site: Site) -> LocalBackend:
     if (blob_url := site.environment.get("PROVEOUT_BLOB_URL", "")).startswith("file://"):
         private.append(Path(blob_url.removeprefix("file://")))
     return LocalBackend(site.home.scratch, site.blobs, site.environment, private)
+
+
+def _allow_many_open_files() -> None:
+    """Each run holds a dozen or more, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _fail(failure: asyncio.Future[BaseException], error: BaseException) -> None:

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import resource
 
 import pytest
 
@@ -168,3 +169,11 @@ def test_a_reader_that_leaves_does_not_change_the_exit_status(project):
     process.stdout.close()
     process.stderr.close()
     assert process.wait() == 1
+
+
+def test_a_low_limit_on_open_files_does_not_break_concurrent_runs(project):
+    def lower_limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+
+    agent, options = project.agent(f"sleep 1; {SOLVE}"), ["--repeat", "16", "-n", "16"]
+    assert project.run(project.scenario(), agent, more=options, preexec_fn=lower_limit)["summary"]["passed"] == 16
