@@ -74,8 +74,15 @@ class ReplacingStream:
 
 
 class Redactor(Replacer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._learnt: set[str] = set()
+
     def learn(self, secret: str) -> None:
-        if len(secret.encode(errors="replace")) >= MIN_SECRET_BYTES:
+        """Cheap for a secret that is known already, as a key is at every call after its first."""
+        raw = secret.encode(errors="replace")
+        if len(raw) >= MIN_SECRET_BYTES and secret not in self._learnt:
+            self._learnt.add(secret)
             self.update({form: b"*" * len(form) for form in _spellings(secret)})
 
     def value[T](self, value: T) -> T:

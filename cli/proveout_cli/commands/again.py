@@ -12,6 +12,7 @@ from proveout.events import RetryRequested, SpendCapChanged, SubmissionAccepted,
 from proveout.folds import Run, counted_attempt
 from proveout.ids import RunId
 from proveout.verdicts import Outcome
+from proveout.wire.calls import reaches_cap
 from proveout_cli.following import final_report, follow, request_cancel
 from proveout_cli.hosting import Host, hosting
 from proveout_cli.lookup import find_run, find_submission, is_submission, newest_attempt
@@ -122,17 +123,18 @@ async def _take_up(
     records = host.records
     so_far = (await records.feed.current()).submission(accepted)
     cap = so_far.max_usd if max_usd is None else max_usd
-    if cap is not None and round(so_far.spent_usd, 9) >= cap:
+    if cap is not None and reaches_cap(so_far.spent_usd, cap):
         raise InputError(
             f"{accepted.submission} has spent {dollars(so_far.spent_usd)}, "
             f"which reaches the cap of ${cap:g}. Raise it with --max-usd."
         )
     one_of_each = {accepted.request(run.key.request): run.id for run in (*again, *unstarted)}
+    chosen: dict[str, Chosen] = {}
     for (scenario, profile), run_id in one_of_each.items():
         order = await records.order(run_id)
-        chosen = Chosen(order.profile, {"": f"profile {profile.label}"})
-        provide_for([chosen], host, replaying=accepted.replay is not None, capped=cap is not None)
+        chosen[profile.label] = Chosen(order.profile, {"": f"profile {profile.label}"})
         provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
+    provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=cap is not None)
     retries: list[RunId] = [run.key._replace(attempt=run.key.attempt + 1).run for run in again]
     taken_over = [run.id for run in unstarted]
 

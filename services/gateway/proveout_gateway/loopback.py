@@ -11,7 +11,6 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import BaseRoute
 
-from proveout.profile import ProviderKind
 from proveout.wire.payloads import DONE, Json
 from proveout_gateway.bodies import MAX_BODY_BYTES
 
@@ -48,11 +47,6 @@ class LoopbackServer:
     async def stop(self) -> None:
         self._server.should_exit = True
         await self._serving
-
-
-def as_base_url(root: str, kind: ProviderKind) -> str:
-    """OpenAI's SDK wants the API's version in its base URL, and the others do not."""
-    return f"{root}/v1" if kind in (ProviderKind.OPENAI, ProviderKind.GITHUB) else root
 
 
 def invalid_request(message: str) -> Json:

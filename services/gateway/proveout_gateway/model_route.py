@@ -8,6 +8,11 @@ _LIKE_OPENAI = (ProviderKind.OPENAI, ProviderKind.GITHUB)
 _VERSIONS = ("/v1", "/v1beta")
 
 
+def as_base_url(root: str, kind: ProviderKind) -> str:
+    """OpenAI's SDK wants the API's version in its base URL, and the others do not."""
+    return f"{root}/v1" if kind in _LIKE_OPENAI else root
+
+
 def provider_url(kind: ProviderKind, base_url: str, path: str) -> str:
     """`path` is what the agent asked for, query included. A base URL may or may not end in the API's version."""
     if kind in _LIKE_OPENAI:

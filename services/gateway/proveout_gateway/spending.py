@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from proveout.events import ExchangeRecorded, SpendCapReached
 from proveout.ids import RunId, RunKey
 from proveout.records import Records
-from proveout.wire.calls import distinct_calls, spend_towards_cap
+from proveout.wire.calls import distinct_calls, reaches_cap, spend_towards_cap
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Account:
 
     @property
     def is_spent(self) -> bool:
-        return round(self._spent_usd, 9) >= self.max_usd
+        return reaches_cap(self._spent_usd, self.max_usd)
 
     async def settle(self) -> None:
         """An agent makes its next call before the last one is stored, and must not slip past the cap that way."""

@@ -116,6 +116,11 @@ def spend_towards_cap(calls: Iterable[CallSummary]) -> float:
     )
 
 
+def reaches_cap(spent_usd: float, max_usd: float) -> bool:
+    """Rounded, since a sum of floats can fall just short of a cap that it meets exactly."""
+    return round(spent_usd, 9) >= max_usd
+
+
 def distinct_places(calls: Sequence[CallSummary]) -> list[int]:
     """Where each call stands in the list. One that was seen several times counts by its fullest sighting."""
     places: list[int] = []

@@ -18,7 +18,8 @@ from proveout.wire.extraction import format_of, read_entry
 from proveout.wire.payloads import json_object, payloads
 from proveout.wire.stored import load_entries
 from proveout_gateway.bodies import decode_body
-from proveout_gateway.loopback import LoopbackServer, as_base_url, event_stream, invalid_request, refusal
+from proveout_gateway.loopback import LoopbackServer, event_stream, invalid_request, refusal
+from proveout_gateway.model_route import as_base_url
 from proveout_gateway.replay.playback import Playback, RecordedCall, Tape
 
 _NO_ANSWER = "Proveout is replaying a recording, which has no answer to this request."

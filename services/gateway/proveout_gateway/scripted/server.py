@@ -14,7 +14,8 @@ from proveout.profile import ProviderKind
 from proveout.script import SCRIPTED_HEADER, Script
 from proveout.wire.payloads import Json, json_object
 from proveout_gateway.bodies import decode_body
-from proveout_gateway.loopback import LoopbackServer, as_base_url, event_stream, invalid_request, refusal
+from proveout_gateway.loopback import LoopbackServer, event_stream, invalid_request, refusal
+from proveout_gateway.model_route import as_base_url
 from proveout_gateway.scripted import chat, gemini, messages, responses
 from proveout_gateway.scripted.player import Answer, Prompt, ScriptError, play
 
