@@ -105,3 +105,15 @@ open("out.txt", "w").write("hello" * (json.loads(models[1]) == {{"data": ["m"]}}
     same, early = project.run("task", whole, short, more=["--replay", run["id"]], expect=0)["runs"]
     assert same["replay"]["first_difference"] is None and len(server.requests) == 4
     assert "call 2: recorded 2 more calls, now the agent stopped" in early["notes"][0]
+
+
+def test_geminis_streamed_array_is_served_and_read(project):
+    source = f"""{HTTP}
+url = os.environ["GOOGLE_GEMINI_BASE_URL"] + "/v1beta/models/m:streamGenerateContent"
+url += "?key=" + os.environ["GEMINI_API_KEY"]
+print(len(json.loads(fetch(url, {{"contents": [{{"role": "user"}}]}})[1])))"""
+    with scripted_model({"say": TEXT, "usage": USAGE}) as model:
+        agent = project.python_agent(source, provider={"kind": "gemini", "base_url": model.url})
+        run = project.run_one(project.scenario(), agent)
+    assert project.reply(run) == "2\n"
+    assert_tokens_are_those_served(run["usage"], model)

@@ -94,3 +94,10 @@ for _ in range(9):
     agent = project.python_agent(source, model="m", provider={"base_url": f"{server.url}/v1"})
     run = project.run_one(project.scenario(), agent, more=["--max-usd", "100"])
     assert (run["outcome"], len(server.requests)) == ("cancelled", 1) and "'advisor'" in run["evidence"]
+
+
+def test_the_prices_option_wins_over_the_setting(project, upstream):
+    server = upstream(lambda request: request.answer(completion()))
+    agent = project.python_agent(f"{HTTP}\nchat()", model="m", provider={"base_url": server.url})
+    dearer = project.write("dearer.yaml", "models: {m: {input: 200000, output: 0}}")
+    assert project.run_one(project.scenario(), agent, more=["--prices", dearer])["usage"]["cost_usd"] == 2

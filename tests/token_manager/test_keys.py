@@ -83,6 +83,8 @@ def test_stored_keys_take_turns_cool_on_429_and_are_benched_on_401(project, upst
 
     checked = {key["label"]: key["ok"] for key in project.json("keys", "check", expect=1)["keys"]}
     assert checked == {"one": True, "revoked": False, "limited": None, "two": True}
+    project.cli("keys", "enable", "idle")
+    assert not any(key["disabled"] for key in project.json("keys", "list")["keys"])
     project.cli("keys", "remove", "revoked")
     listed = project.cli("keys", "list").stdout
     assert "idle" in listed and "revoked" not in listed and "canary" not in listed
