@@ -8,11 +8,13 @@ setup:
 demo: setup
 	@$(BIN)/proveout demo
 
-test: setup
+test:
+	@sh scripts/setup.sh tmux
 	$(BIN)/pytest -n 3
 
-test-slow: setup
-	$(BIN)/pytest -m slow
+test-slow:
+	@sh scripts/setup.sh chromium
+	$(BIN)/pytest -m slow -n 2
 
 lint: setup
 	$(BIN)/ruff check .

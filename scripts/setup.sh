@@ -1,5 +1,6 @@
 #!/bin/sh
 # Makes .venv, with Proveout installed in it, and installs the programs that Proveout runs. Safe to repeat.
+# Arguments name more programs, each from the Debian package of its name.
 set -eu
 cd "$(dirname "$0")/.."
 PATH="$PATH:/usr/sbin:/sbin"
@@ -15,6 +16,7 @@ install_system_packages() {
     have bwrap || packages="$packages bubblewrap"
     have nsenter || packages="$packages util-linux"
     have git || packages="$packages git"
+    for program in "$@"; do have "$program" || packages="$packages $program"; done
     [ -x .tools/bin/uv ] || have uv || python3 -c 'import ensurepip' 2>/dev/null ||
         packages="$packages python3-venv ca-certificates"
     [ -n "$packages" ] || return 0
@@ -74,6 +76,6 @@ install_proveout() {
 
 # A company's package mirror is signed by a CA that only the system's store knows.
 export UV_SYSTEM_CERTS=true
-install_system_packages
+install_system_packages "$@"
 install_uv
 install_proveout

@@ -26,9 +26,11 @@ COMMANDS = {
     "events": ("log:events", "Print the event log."),
     "replay": ("log:replay", "Rebuild the read model from the event log."),
     "har": ("har:har", "Count the tokens, cost and tool calls in any HAR file."),
+    "agents": ("agents:agents", "List the agents, and what each can take."),
+    "profile": ("profile:profile", "Save, list, show and compare frozen profiles."),
     "keys": ("keys:keys", "Store provider keys, encrypted, and see whether they work."),
     "model": ("model:model", "Serve the scripted model on loopback."),
-    "doctor": ("doctor:doctor", "Check that this machine can run Proveout."),
+    "doctor": ("doctor:doctor", "Check that this machine can run Proveout, or try out a profile."),
 }
 
 

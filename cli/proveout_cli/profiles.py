@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from proveout.definitions.fixtures import Hidden
 from proveout.definitions.profile_source import ProfileSource
 from proveout.errors import InputError, suggest
-from proveout.events import ProfileRef, ProfileSaved
+from proveout.events import ProfileDescribed, ProfileRef, ProfileSaved
 from proveout.profile import Profile
-from proveout.read_model import ReadModel
+from proveout.profile_shelf import SavedProfile, Shelf
 from proveout.records import Records
 from proveout_token_manager.keys import KeyRing
+from proveout_worker.agents.install import Installer
 
 BUILT_IN = ("oracle", "nop")
 
@@ -23,47 +24,80 @@ class Chosen(NamedTuple):
     profile: Profile
     locations: Mapping[str, str]
     """For complaints: where each secret is asked for and, under the empty name, the key."""
+    description: str = ""
 
 
-def choose_profile(argument: str, records: Records, model: ReadModel, keys: KeyRing, hidden: Hidden) -> Chosen:
+def choose_profile(
+    argument: str, records: Records, shelf: Shelf, keys: KeyRing, installer: Installer, hidden: Hidden
+) -> Chosen:
     if os.path.isfile(argument):
         source = ProfileSource.load(Path(argument))
         keys.learn(source.secret_variables())
-        return Chosen(source.freeze(records.blobs, hidden), source.locations())
+        profile = source.freeze(records.blobs, hidden, installer.latest)
+        if saved := shelf.named(profile.name):
+            profile = replace(profile, name=saved.key)
+        return Chosen(profile, source.locations(), source.description)
     if argument in BUILT_IN:
         return Chosen(Profile(name=argument, agent=argument), {"": argument})
-    if "/" in argument or argument.endswith((".yaml", ".yml", ".json")):
-        raise InputError(f"{argument}: no such file.")
+    saved, version = find_version(argument, shelf)
+    return Chosen(records.blobs.read_value(version.profile, Profile), {"": f"profile {saved.name}@{version.number}"})
+
+
+def find_version(argument: str, shelf: Shelf) -> tuple[SavedProfile, ProfileSaved]:
+    """`NAME@NUMBER`, or `NAME` for the highest."""
     name, _, number = argument.encode(errors="replace").decode().partition("@")
-    versions = model.profile_versions(name)
-    if not versions:
-        known = {*model.profile_names(), *BUILT_IN}
+    if (saved := shelf.named(name)) is None:
+        if "/" in argument or argument.endswith((".yaml", ".yml", ".json")):
+            raise InputError(f"{argument}: no such file.")
+        known = {*(profile.name for profile in shelf.profiles.values()), *BUILT_IN}
         raise InputError(f"'{argument}' is neither a profile file nor a saved profile. {suggest(name, known)}")
-    saved = next((version for version in versions if str(version.number) == number), None) if number else versions[-1]
-    if saved is None:
-        raise InputError(f"profile '{name}' has no version {number}. Its newest is {name}@{versions[-1].number}.")
-    return Chosen(records.blobs.read_value(saved.profile, Profile), {"": f"profile {name}@{saved.number}"})
+    newest = saved.versions[-1]
+    version = next((version for version in saved.versions if str(version.number) == number), None) if number else newest
+    if version is None:
+        raise InputError(f"profile '{name}' has no version {number}. Its newest is {name}@{newest.number}.")
+    return saved, version
 
 
 def with_stand_in(profile: Profile, agent: str) -> Profile:
     """The profile's product, with `oracle` or `nop` in place of its agent."""
-    without = dict.fromkeys(("agent_version", "command", "model", "provider"))
-    return replace(profile, name=f"{profile.name}+{agent}", agent=agent, **without)
+    product = {key: getattr(profile, key) for key in ("labels", "files", "setup", "env", "secrets", "host_ports")}
+    return Profile(name=f"{profile.name}+{agent}", agent=agent, **product)
 
 
-async def save_profile(profile: Profile, records: Records) -> ProfileRef:
+async def save_profile(chosen: Chosen, records: Records) -> ProfileRef:
     """The version that has this content, which is a new one only if no version does."""
+    profile = chosen.profile
     digest = await records.blobs.put_value(profile)
-    versions = (await records.feed.current()).profile_versions(profile.name)
+    shelved = (await records.feed.current()).shelf().profiles.get(profile.name)
+    versions = shelved.versions if shelved else []
     saved, number = next((version for version in versions if version.profile == digest), None), len(versions)
     while saved is None or saved.profile != digest:
         number += 1  # Another command may take a number first, and the log gives each one once.
         saved = (await records.log.append(ProfileSaved(name=profile.name, number=number, profile=digest))).event
+    if chosen.description:
+        await describe_profile(profile.name, records, description=chosen.description)
     return ProfileRef(
-        name=profile.name,
+        name=shelved.name if shelved else profile.name,
         number=saved.number,
         digest=digest,
         agent=profile.agent,
         model=profile.model,
         scripted=bool(profile.provider and profile.provider.script),
     )
+
+
+async def describe_profile(
+    key: str, records: Records, *, name: str | None = None, description: str | None = None
+) -> SavedProfile:
+    """Change what is given. Each edit takes the next ordinal, so that two at once both last."""
+    is_logged = False
+    while True:
+        shelf = (await records.feed.current()).shelf()
+        now = shelf.profiles[key]
+        if name and (shelf.named(name) not in (None, now) or name in BUILT_IN):
+            raise InputError(f"'{name}' is or was the name of another profile.")
+        wanted = (name or now.name, now.description if description is None else description)
+        if is_logged or records.blobs.redactor.value(wanted) == (now.name, now.description):
+            return now
+        edit = ProfileDescribed(name=key, ordinal=now.edits + 1, shown_as=wanted[0], description=wanted[1])
+        is_logged = (await records.log.append(edit)).ours

@@ -1,10 +1,11 @@
 """Making sure, before anything runs, that each profile has its key, its secrets, its agent and a price."""
 
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from proveout.access import Secret
-from proveout.agents import AGENTS
+from proveout.agents.catalog import agent_named
 from proveout.definitions.price_file import PRICES_SETTING
 from proveout.errors import InputError
 from proveout_cli.hosting import Host
@@ -22,11 +23,16 @@ def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped
                 raise InputError("--replay answers model calls, and this profile has no model. Add 'model'.")
             if capped and one.profile.provider:
                 _require_price(one.profile.model, one.profile.provider.url, host)
-    if any(profile.provider or profile.secrets for profile, _ in chosen):
+    if any(profile.provider or profile.secrets for profile, *_ in chosen):
         check_trusted_certificates(host.site.environment)
-    for profile, _ in chosen:
-        if (package := AGENTS[profile.agent].package) and profile.agent_version:
-            host.installer.install(package, profile.agent_version)
+    for profile, locations, _ in chosen:
+        with _at(locations[""]):
+            agent = agent_named(profile.agent)
+            for name in agent.needs_programs:
+                if not shutil.which(name, path=host.site.environment.get("PATH")):
+                    raise InputError(f"agent '{profile.agent}' needs {name} on PATH. On Debian: apt install {name}")
+            if agent.package:
+                host.installer.install(agent.package, profile)
 
 
 def provide_secrets(secrets: Mapping[str, Secret], locations: Mapping[str, str], host: Host) -> None:

@@ -13,9 +13,8 @@ from proveout.text import one_line
 from proveout.wire.har import Entry, Request, Response
 from proveout.wire.har_file import read_har
 from proveout.wire.payloads import json_object
-from proveout.wire.stored import pack
+from proveout.wire.stored import entries_of, pack
 from proveout_cli.lookup import find_run
-from proveout_cli.run_detail import har_entries
 from proveout_gateway.replay.playback import is_side_request, recorded_calls
 
 
@@ -25,7 +24,7 @@ def freeze_recording(argument: str, records: Records, model: ReadModel) -> Recor
         source, entries = one_line(Path(argument).name), read_har(Path(argument))
     else:
         _, run = find_run(argument, model, records.log.actor)
-        source, entries = run.id, har_entries(run, blobs)
+        source, entries = run.id, entries_of(run.exchanges, blobs)
 
     def store(entry: Entry) -> Digest:
         return blobs.write_value(pack(blobs.redactor.value(_bare(entry)), blobs))

@@ -1,12 +1,11 @@
 """All that is known of one run, gathered from its events and blobs."""
 
 import json
-from collections.abc import Iterator
 
 from msgspec import Struct
 
 from proveout.blobs import BlobStore
-from proveout.events import CheckVerdict, SubmissionAccepted
+from proveout.events import CheckVerdict, ReportedToolCall, SubmissionAccepted
 from proveout.folds import Run, counted_attempt
 from proveout.ids import Digest
 from proveout.profile import Profile
@@ -16,8 +15,7 @@ from proveout.text import printable
 from proveout.trees import changed_paths, load_tree
 from proveout.wire.calls import Call, CallKind, ToolCall
 from proveout.wire.extraction import read_calls
-from proveout.wire.har import Entry
-from proveout.wire.stored import load_entries
+from proveout.wire.stored import entries_of
 from proveout_cli.lookup import newest_attempt
 from proveout_post_processor.report import RunReport, report_run
 
@@ -27,6 +25,7 @@ class RunDetail(Struct, kw_only=True):
     task: str
     reply: str | None
     calls: list[Call]
+    acp_tool_calls: list[ReportedToolCall]
     checks: list[CheckVerdict]
     changes: dict[str, str]
     """`added`, `changed` or `removed`, by path."""
@@ -34,10 +33,6 @@ class RunDetail(Struct, kw_only=True):
     @property
     def tool_calls(self) -> list[ToolCall]:
         return [tool for call in self.calls for tool in call.tool_calls]
-
-
-def har_entries(run: Run, blobs: BlobStore) -> Iterator[Entry]:
-    return load_entries((exchange.entry for exchange in sorted(run.exchanges, key=lambda one: one.number)), blobs)
 
 
 def text_of(digest: Digest | None, blobs: BlobStore) -> str:
@@ -56,7 +51,13 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
         report=report_run(run, accepted, counted=counted_attempt(attempts).id == run.id),
         task=scenario.task,
         reply=text_of(run.turns[-1].agent.stdout, blobs) if run.turns else None,
-        calls=[call for call in read_calls(har_entries(run, blobs)) if call.kind is not CallKind.WARM_UP],
+        calls=[call for call in read_calls(entries_of(run.exchanges, blobs)) if call.kind is not CallKind.WARM_UP],
+        acp_tool_calls=[
+            call
+            for turn in run.turns
+            if turn.reported_tools
+            for call in blobs.read_value(turn.reported_tools, list[ReportedToolCall])
+        ],
         checks=list(run.judgement.checks if run.judgement else ()),
         changes={printable(path): change for path, change in changes.items()},
     )

@@ -37,15 +37,16 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     host.keys.learn(secret.from_env for source in wish.sources for secret in source.file.secrets.values())
     blanked_before = records.blobs.redactor.hits
     hidden = hidden_by(wish.sources, host.site.home.root)
-    chosen = [choose_profile(argument, records, model, host.keys, hidden) for argument in wish.profiles]
+    shelf = model.shelf()
+    chosen = [choose_profile(argument, records, shelf, host.keys, host.installer, hidden) for argument in wish.profiles]
     if wish.stand_in:
-        chosen = [Chosen(with_stand_in(profile, wish.stand_in), where) for profile, where in chosen]
-    for place, (profile, _) in enumerate(chosen):
+        chosen = [Chosen(with_stand_in(one.profile, wish.stand_in), one.locations) for one in chosen]
+    for place, (profile, *_) in enumerate(chosen):
         if any(profile == earlier.profile for earlier in chosen[:place]):
             raise InputError(f"profile '{profile.name}' is given twice. To run it more often, use --repeat.")
     if (planned := len(wish.sources) * len(chosen) * wish.repeat) > MAX_REQUESTS:
         raise InputError(f"a submission takes at most {MAX_REQUESTS:,} requests, and this has {planned:,}.")
-    if any(profile.agent == "oracle" for profile, _ in chosen):
+    if any(profile.agent == "oracle" for profile, *_ in chosen):
         for source in wish.sources:
             if source.file.solution is None:
                 raise source.document.error("the oracle runs a scenario's solution. Add 'solution: SCRIPT'.")
@@ -60,7 +61,7 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         submission=new_id(),
         name=wish.name,
         scenarios=tuple(ScenarioRef(scenario.id, records.blobs.write_value(scenario)) for scenario in scenarios),
-        profiles=tuple([await save_profile(profile, records) for profile, _ in chosen]),
+        profiles=tuple([await save_profile(one, records) for one in chosen]),
         repeat=wish.repeat,
         timeout_multiplier=wish.timeout_multiplier,
         private_paths=records.blobs.write_value(_private_paths(hidden.paths)),

@@ -1,5 +1,6 @@
 """Writing to the terminal. Whatever came from a user or an agent stays text."""
 
+import json
 import os
 import shutil
 import sys
@@ -21,6 +22,10 @@ def tell(message: str) -> None:
 
 def say(text: str = "") -> None:
     _print(printable(text))
+
+
+def say_json(value: object) -> None:
+    write_bytes(json.dumps(value, indent=2).encode() + b"\n")
 
 
 def _print(line: str) -> None:

@@ -69,6 +69,19 @@ class ProfileSaved(Event, frozen=True, kw_only=True):
         return f"{subject_token(self.name)}.{self.number}"
 
 
+class ProfileDescribed(Event, frozen=True, kw_only=True):
+    """What may change about a profile. `name` is the one that its first version was saved under."""
+
+    name: str
+    ordinal: int
+    shown_as: str
+    description: str
+
+    @property
+    def key(self) -> str:
+        return f"{subject_token(self.name)}.{self.ordinal}"
+
+
 class ScenarioRef(Struct, frozen=True):
     id: str
     digest: Digest
@@ -211,10 +224,23 @@ class Execution(Struct, frozen=True, kw_only=True):
 
 
 class SetupFinished(RunEvent, frozen=True, kw_only=True):
-    """Only for a run with `prepare` or `setup` commands."""
+    """Only for a run that has something to set up."""
 
     steps: tuple[Execution, ...]
     workspace: Digest | None
+    mcp_tools: Digest | None = None
+    """The names of each MCP server's tools, by server."""
+
+
+class ReportedToolCall(Struct, kw_only=True):
+    """As an ACP agent told of it. The wire has what the model asked for; this is what the agent says it did."""
+
+    id: str
+    title: str = ""
+    kind: str | None = None
+    status: str | None = None
+    input: str | None = None
+    output: str | None = None
 
 
 class TurnFinished(TurnEvent, frozen=True, kw_only=True):
@@ -229,6 +255,11 @@ class TurnFinished(TurnEvent, frozen=True, kw_only=True):
     """How many files the agent added, changed or removed."""
     tampered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+    prompt: Digest | None = None
+    """None for the task itself."""
+    reported_tools: Digest | None = None
+    """A list of `ReportedToolCall`."""
+    notes: tuple[str, ...] = ()
 
 
 class AgentStopped(RunEvent, frozen=True, kw_only=True):
@@ -289,6 +320,8 @@ class TurnJudged(TurnEvent, frozen=True, kw_only=True):
     ordinal: int = 1
     verdict: Verdict
     checks: tuple[CheckVerdict, ...]
+    feedback: str | None = None
+    """The next prompt, if the turn failed and there is to be another."""
 
     @property
     def key(self) -> str:
@@ -325,6 +358,7 @@ class ReportPublished(SubmissionEvent, frozen=True, kw_only=True):
 
 type AnyEvent = (
     ProfileSaved
+    | ProfileDescribed
     | SubmissionAccepted
     | RequestSubmitted
     | RetryRequested

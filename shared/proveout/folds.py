@@ -105,6 +105,10 @@ class Run:
         return self.outcome in (Outcome.PASSED, Outcome.FAILED) or self.tampered
 
     @property
+    def last_checks(self) -> list[CheckExecuted]:
+        return [check for check in self.checks if check.turn == self.turns[-1].turn]
+
+    @property
     def calls(self) -> list[CallSummary]:
         """In the order in which they were made."""
         exchanges = sorted(self.exchanges, key=lambda exchange: exchange.number)

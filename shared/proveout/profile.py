@@ -17,16 +17,36 @@ class ProviderKind(StrEnum):
     GITHUB = "github"
 
 
+class Wire(StrEnum):
+    """An API that an agent can be set to speak."""
+
+    CHAT = "chat"
+    RESPONSES = "responses"
+    WEBSOCKET = "websocket"
+    """Responses, over a WebSocket."""
+    MESSAGES = "messages"
+    GEMINI = "gemini"
+
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+
+
 class ProviderDefaults(NamedTuple):
     base_url: str
     key_env: str
+    wires: tuple[Wire, ...]
+    """Those that it serves, best first."""
 
 
 PROVIDER_DEFAULTS = {
-    ProviderKind.OPENAI: ProviderDefaults("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    ProviderKind.ANTHROPIC: ProviderDefaults("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
-    ProviderKind.GEMINI: ProviderDefaults("https://generativelanguage.googleapis.com", "GEMINI_API_KEY"),
-    ProviderKind.GITHUB: ProviderDefaults("https://models.github.ai/inference", "GITHUB_TOKEN"),
+    ProviderKind.OPENAI: ProviderDefaults(
+        "https://api.openai.com/v1", "OPENAI_API_KEY", (Wire.RESPONSES, Wire.CHAT, Wire.WEBSOCKET)
+    ),
+    ProviderKind.ANTHROPIC: ProviderDefaults("https://api.anthropic.com", "ANTHROPIC_API_KEY", (Wire.MESSAGES,)),
+    ProviderKind.GEMINI: ProviderDefaults(
+        "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", (Wire.GEMINI, Wire.CHAT)
+    ),
+    ProviderKind.GITHUB: ProviderDefaults("https://models.github.ai/inference", "GITHUB_TOKEN", (Wire.CHAT,)),
 }
 
 
@@ -46,6 +66,8 @@ class Provider(Struct, frozen=True, kw_only=True, omit_defaults=True):
     keys: tuple[str, ...] = ()
     """The labels of stored keys, if the profile names them."""
     script: Digest | None = None
+    wire: Wire | None = None
+    """Only for an agent that has a choice."""
 
     @property
     def url(self) -> str:
@@ -55,6 +77,48 @@ class Provider(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_custom(self) -> bool:
         return origin_of(self.url) != origin_of(PROVIDER_DEFAULTS[self.kind].base_url)
+
+
+class McpServer(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Either a command or a URL. Its texts may refer to the sandbox's variables, and so to secrets."""
+
+    name: str
+    command: str | None = None
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+
+
+class Skill(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    name: str
+    files: Digest
+    only_by_hand: bool = False
+    """Its front matter keeps it from the model until a prompt names it."""
+
+
+class Extension(Struct, frozen=True, kw_only=True):
+    id: str
+    version: str
+    package: Digest
+    """The .vsix file."""
+    size: int
+
+
+class Dialog(Struct, frozen=True, kw_only=True):
+    when: str
+    press: tuple[str, ...]
+
+
+class Terminal(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How to read a TUI's screen. Patterns are regular expressions."""
+
+    ready: str
+    done: str | None = None
+    busy: str | None = None
+    dialogs: tuple[Dialog, ...] = ()
+    submit: tuple[str, ...] = ("Enter",)
+    quiet_seconds: float = 1.0
 
 
 class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -72,3 +136,12 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     env: dict[str, str] = {}
     secrets: dict[str, Secret] = {}
     host_ports: tuple[int, ...] = ()
+    agent_packages: dict[str, str] = {}
+    """Versions of the packages that are installed beside the agent's."""
+    reasoning_effort: str | None = None
+    mcp_servers: tuple[McpServer, ...] = ()
+    skills: tuple[Skill, ...] = ()
+    agents_md: Digest | None = None
+    extensions: tuple[Extension, ...] = ()
+    terminal: Terminal | None = None
+    wait_until: str | None = None

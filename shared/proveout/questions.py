@@ -61,10 +61,33 @@ class CaptureHar(Struct, frozen=True):
     run: RunId
     gate: str
     turn: int
+    last: bool = True
+    paused: bool = False
+    """The agent stays for another turn, so its calls get time to end and its connections stay open."""
 
     @staticmethod
     def subject(instance: str) -> str:
         return f"proveout.gateway.{instance}.capture"
+
+
+class BeginTurn(Struct, frozen=True):
+    """Give the agent its access to the model back."""
+
+    run: RunId
+
+    @staticmethod
+    def subject(instance: str) -> str:
+        return f"proveout.gateway.{instance}.begin"
+
+
+class CountOpenCalls(Struct, frozen=True):
+    """Answered with the number of the run's model calls that are under way."""
+
+    run: RunId
+
+    @staticmethod
+    def subject(instance: str) -> str:
+        return f"proveout.gateway.{instance}.open-calls"
 
 
 class Captured(Struct, frozen=True):

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from proveout.events import (
     Event,
+    ProfileDescribed,
     ProfileSaved,
     RetryRequested,
     RunAttributed,
@@ -21,6 +22,7 @@ from proveout.events import (
 )
 from proveout.folds import Run, Submission
 from proveout.ids import RunId, RunKey
+from proveout.profile_shelf import Shelf
 
 _SCHEMA_VERSION = 1
 _BUSY_SECONDS = 120
@@ -94,7 +96,7 @@ class ReadModel:
                     self._db.execute("INSERT INTO submissions VALUES (?, ?, ?, ?)", values)
                     first = (RunKey(event.submission, number + 1, 1).run for number in range(event.planned))
                     self._db.executemany(_OPEN_RUN, ((run, event.submission) for run in first))
-                elif isinstance(event, ProfileSaved):
+                elif isinstance(event, ProfileSaved | ProfileDescribed):
                     self._db.execute("INSERT INTO profiles VALUES (?, ?)", (position, event.name))
         self._db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
 
@@ -161,13 +163,9 @@ class ReadModel:
         query = f"SELECT body FROM submissions JOIN events USING (position) WHERE {where} ORDER BY position DESC"
         return (cast(SubmissionAccepted, decode_event(body)) for (body,) in self._db.execute(query, values))
 
-    def profile_versions(self, name: str) -> list[ProfileSaved]:
-        """Oldest first."""
-        query = "SELECT body FROM profiles JOIN events USING (position) WHERE name = ? ORDER BY position"
-        return [cast(ProfileSaved, decode_event(body)) for (body,) in self._db.execute(query, (name,))]
-
-    def profile_names(self) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT DISTINCT name FROM profiles")]
+    def shelf(self) -> Shelf:
+        rows = self._db.execute("SELECT body FROM profiles JOIN events USING (position) ORDER BY position")
+        return Shelf.of(decode_event(body) for (body,) in rows)
 
     def runs_under_way(self) -> list[OpenRun]:
         """Those that were started or have ended, and are not attributed yet."""

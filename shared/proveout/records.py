@@ -1,6 +1,8 @@
 """Everything that is stored, as one value to hand to a service."""
 
+import re
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from proveout.access import Secret
 from proveout.blobs import BlobStore
@@ -10,7 +12,7 @@ from proveout.feed import Feed
 from proveout.ids import RunId, RunKey
 from proveout.leases import Leases
 from proveout.log import EventLog
-from proveout.profile import Profile
+from proveout.profile import Profile, origin_of
 from proveout.scenario import Scenario
 
 
@@ -28,8 +30,16 @@ class Order:
         return self.profile.secrets | self.scenario.secrets
 
     @property
+    def mcp_places(self) -> list[tuple[str, int]]:
+        """The host and port of each MCP server whose URL the profile spells out."""
+        urls = (server.url or "" for server in self.profile.mcp_servers)
+        origins = (urlsplit(origin_of(url)) for url in urls if re.match(r"https?://[^/$]+(/|$)", url))
+        return [(origin.hostname or "", origin.port or 0) for origin in origins]
+
+    @property
     def host_ports(self) -> tuple[int, ...]:
-        return tuple(sorted({*self.profile.host_ports, *self.scenario.host_ports}))
+        of_mcp = (port for host, port in self.mcp_places if host in ("localhost", "127.0.0.1"))
+        return tuple(sorted({*self.profile.host_ports, *self.scenario.host_ports, *of_mcp}))
 
 
 @dataclass(frozen=True)

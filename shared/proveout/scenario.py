@@ -40,3 +40,4 @@ class Scenario(Struct, frozen=True, kw_only=True):
     wall_seconds: float
     verify_seconds: float
     setup_seconds: float
+    max_iterations: int = 1

@@ -13,6 +13,12 @@ class ScriptedCall(Struct, frozen=True):
     arguments: dict[str, Any] = {}
 
 
+class McpCall(Struct, frozen=True):
+    server: str
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
 class ScriptedUsage(Struct, frozen=True, kw_only=True):
     input_tokens: int
     output_tokens: int
@@ -29,7 +35,16 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Commands for whichever shell tool the agent offers."""
     tools: tuple[ScriptedCall, ...] = ()
     usage: ScriptedUsage | None = None
+    mcp: tuple[McpCall, ...] = ()
+    """Calls under whichever name the agent gives that server's tool."""
 
 
-class Script(Struct, frozen=True):
+class Branch(Struct, frozen=True):
+    when: str
     steps: tuple[Step, ...]
+
+
+class Script(Struct, frozen=True, omit_defaults=True):
+    steps: tuple[Step, ...]
+    branches: tuple[Branch, ...] = ()
+    """The first whose `when` is in a request takes the place of `steps`."""

@@ -1,6 +1,7 @@
 """The variables that Proveout sets in a sandbox, and `${...}` references to them."""
 
 import re
+import shlex
 from collections.abc import Mapping
 
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
@@ -18,9 +19,19 @@ TOKEN_VARIABLES = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY")
 BASE_URL_VARIABLES = {"OPENAI_BASE_URL": "/v1", "ANTHROPIC_BASE_URL": "", "GOOGLE_GEMINI_BASE_URL": ""}
 """Each with the path that follows the gateway's address."""
 
+SHARED_SKILLS = ".agents/skills"
+"""The folder in HOME where most agents look for skills."""
+
 SANDBOX_VARIABLES = frozenset(
     {"PATH", "HOME", "USER", "LANG", "PROVEOUT_RUN_ID", "PROVEOUT_WORKSPACE", "PROVEOUT_FILES", "PROVEOUT_MODEL"}
-).union(PROXY_VARIABLES, NO_PROXY_VARIABLES, CA_VARIABLES, TOKEN_VARIABLES, BASE_URL_VARIABLES)
+).union(
+    ("PROVEOUT_REASONING_EFFORT", "PROVEOUT_MCP_CONFIG", "PROVEOUT_SKILLS"),
+    PROXY_VARIABLES,
+    NO_PROXY_VARIABLES,
+    CA_VARIABLES,
+    TOKEN_VARIABLES,
+    BASE_URL_VARIABLES,
+)
 
 _REFERENCE = re.compile(r"\$(\$?)\{([^}]*)\}")
 
@@ -30,9 +41,22 @@ def references(value: str) -> list[str]:
     return [name for escaped, name in _REFERENCE.findall(value) if not escaped]
 
 
+def fill(text: str, variables: Mapping[str, str]) -> str:
+    return _REFERENCE.sub(lambda found: found[0][1:] if found[1] else variables.get(found[2], ""), text)
+
+
 def expand(base: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
     """`base` with `env` laid over it in order, each value's references filled from what came before."""
     result = dict(base)
     for name, value in env.items():
-        result[name] = _REFERENCE.sub(lambda found: found[0][1:] if found[1] else result.get(found[2], ""), value)
+        result[name] = fill(value, result)
     return result
+
+
+def shell_word(text: str) -> str:
+    """One word for `sh`, which fills in the references and reads nothing else in it."""
+    plain, escaped, names = (_REFERENCE.split(text)[start::3] for start in range(3))
+    filled = (
+        shlex.quote(f"${{{name}}}") if skip else f'"${{{name}}}"' for skip, name in zip(escaped, names, strict=True)
+    )
+    return "".join(shlex.quote(piece) + next(filled, "") for piece in plain)

@@ -43,7 +43,9 @@ def scenario(project, blobs):
 @pytest.fixture
 def profile(project, blobs):
     hidden = hidden_by([], project.home)
-    return lambda text: ProfileSource.load(project.folder / project.write("p.yaml", text)).freeze(blobs, hidden)
+    return lambda text: ProfileSource.load(project.folder / project.write("p.yaml", text)).freeze(
+        blobs, hidden, lambda package: "9.9.9"
+    )
 
 
 def files_of(digest, blobs):
@@ -283,7 +285,7 @@ def test_extends_merges_maps_and_keeps_each_files_own_paths(project, profile, bl
         ("extends: p.yaml", "extending itself"),
         ("agent: command", "needs 'command'"),
         ("agent: reference", "needs 'model'"),
-        ("{agent: nop, model: x}", "uses no model"),
+        ("{agent: nop, model: x}", "takes no 'model'"),
         ("{command: x, files: {../x: p.yaml}}", "inside $PROVEOUT_FILES"),
         ("{command: x, files: {bin/x: gone}}", "'gone' does not exist"),
         ("{command: x, provider: {base_url: 'https://me:hunter2@a.example'}}", "cannot hold a password"),

@@ -76,12 +76,12 @@ def completion(text="ok", prompt_tokens=10, completion_tokens=2):
 
 
 @contextmanager
-def scripted_model(*steps):
+def scripted_model(*steps, branches=()):
     """The product's scripted model in this process, where a test can ask it what it served."""
     loop = asyncio.new_event_loop()
     thread = threading.Thread(target=loop.run_forever, daemon=True)
     thread.start()
-    script = msgspec.convert({"steps": steps}, Script)
+    script = msgspec.convert({"steps": steps, "branches": branches}, Script)
 
     async def start():
         return ScriptedServer(script)

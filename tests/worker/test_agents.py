@@ -1,19 +1,10 @@
+import json
+
+from tests.support.agents import acp_agent
+from tests.support.equipment import skill
 from tests.support.project import by_profile, verdict
 from tests.support.upstream import assert_tokens_are_those_served, scripted_model
 
-ACP_AGENT = """
-import json, sys, time
-def send(**message):
-    print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-for line in sys.stdin:
-    asked = json.loads(line)
-    if asked["method"] == "initialize":
-        send(id=asked["id"], result={"protocolVersion": 1})
-    elif asked["method"] == "session/new":
-        send(id=asked["id"], result={"sessionId": "s"})
-    elif asked["method"] == "session/prompt":
-        ON_PROMPT
-"""
 ASKS_PERMISSION = """
         kinds = ("reject_once", "allow_once")
         options = [{"optionId": kind, "name": kind, "kind": kind} for kind in kinds]
@@ -59,22 +50,14 @@ def test_the_oracle_runs_the_solution_with_the_files_beside_it(project):
 
 def test_acp_agents_are_driven_and_their_protocol_faults_are_their_own(project):
     behaviours = {
-        "asks": ASKS_PERMISSION.strip(),
+        "asks": ASKS_PERMISSION,
         "dies": "sys.exit(9)",
         "errs": 'send(id=asked["id"], error={"code": -32603, "message": "boom"})',
         "babbles": 'print("debug"); send(id=asked["id"], result={"stopReason": "end_turn"})',
         "garbles": 'send(method="session/update", params={"update": 1}); send(id=asked["id"], error="boom")',
         "hangs": "time.sleep(600)",
     }
-    profiles = [
-        project.profile(
-            name,
-            agent="acp",
-            command="python3 $PROVEOUT_FILES/a.py",
-            files={"a.py": project.write(f"{name}.py", ACP_AGENT.replace("ON_PROMPT", code))},
-        )
-        for name, code in behaviours.items()
-    ]
+    profiles = [acp_agent(project, code, name) for name, code in behaviours.items()]
     runs = by_profile(project.run(project.scenario(limits={"wall_seconds": 5}), *profiles))
     assert {name: verdict(run)[:2] for name, run in runs.items()} == {
         "asks": ("passed", None),
@@ -87,3 +70,58 @@ def test_acp_agents_are_driven_and_their_protocol_faults_are_their_own(project):
     assert project.reply(runs["asks"]) == "Wrote it."
     assert "status 9" in runs["dies"]["evidence"] and "boom" in runs["errs"]["evidence"]
     assert "session/request_permission" in project.cli("logs", runs["asks"]["id"], "--acp").stdout
+
+
+def test_an_acp_agents_own_tool_events_are_kept_and_its_effort_is_set(project):
+    reports = """
+        update("tool_call", toolCallId="t", title="Run acme", kind="execute", status="pending", rawInput={"x": 1})
+        output = [{"type": "content", "content": {"type": "text", "text": "no such flag"}}]
+        update("tool_call_update", toolCallId="t", status="failed", content=output)
+        finish(json.dumps(chosen), "max_tokens")
+    """
+    run = project.run_one(project.scenario(), acp_agent(project, reports, reasoning_effort="high"))
+    detail = project.json("show", run["id"])
+    assert detail["acp_tool_calls"] == [
+        {
+            "id": "t",
+            "title": "Run acme",
+            "kind": "execute",
+            "status": "failed",
+            "input": '{"x": 1}',
+            "output": "no such flag",
+        }
+    ]
+    assert (detail["reply"], run["notes"]) == ('{"e": "high"}', ["the agent ended turn 1 with the reason 'max_tokens'"])
+    assert "failed    Run acme" in project.cli("show", run["id"]).stdout
+
+
+PLUGIN = """
+from proveout.agents.entry import Agent, Driver, Setting
+
+AGENT = Agent(
+    driver=Driver.COMMAND, title="Echo", efforts=("low",), skills_folder=".echo/skills",
+    settings=(
+        Setting(arguments=("sh", "-c", 'cat ~/.echo/config.toml; ls ~/.echo/skills; echo "$0"', "${PROVEOUT_PROMPT}")),
+        Setting(when=("effort",), files={".echo/config.toml": {"effort": "${PROVEOUT_REASONING_EFFORT}"}}),
+    ),
+)
+"""
+
+
+def test_a_third_party_adds_an_agent_through_an_entry_point(project):
+    project.write("site/echo_agent.py", PLUGIN)
+    project.write("site/echo-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: echo\nVersion: 1\n")
+    project.write(
+        "site/echo-1.dist-info/entry_points.txt", "[proveout.agents]\necho = echo_agent:AGENT\nbroken = nowhere:X\n"
+    )
+    project.env["PYTHONPATH"] = str(project.folder / "site")
+    task = "Say $(id) and 'this'."
+    run = project.run_one(
+        project.scenario(task=task), project.profile(agent="echo", reasoning_effort="low", skills=skill(project))
+    )
+    assert project.reply(run) == f'effort = "low"\npallet-stacking\n{task}\n'
+    listing = project.cli("agents", "--json")
+    matrix = {agent["name"]: agent for agent in json.loads(listing.stdout)["agents"]}
+    assert (matrix["echo"]["skills"], matrix["echo"]["mcp_servers"]) == (True, False)
+    assert [name for name, agent in matrix.items() if agent["extensions"]] == ["vscode"]
+    assert "'broken' cannot be loaded" in listing.stderr and "coder-acp-copilot" in project.cli("agents").stdout

@@ -1,11 +1,12 @@
 """`proveout doctor`."""
 
 import asyncio
-import json
 import os
 import shutil
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from proveout.errors import ProveoutError, describe
 from proveout.profile import PROVIDER_DEFAULTS
@@ -17,7 +18,8 @@ from proveout_cli.exit_codes import ExitCode
 from proveout_cli.hosting import local_backend
 from proveout_cli.options import AsJson
 from proveout_cli.site import Site
-from proveout_cli.terminal import say, table
+from proveout_cli.terminal import say_json, table
+from proveout_cli.trial import Finding, try_profile
 from proveout_gateway.policy import ALLOW_SETTING, parse_allowed_hosts
 from proveout_gateway.routing import Router, check_trusted_certificates
 from proveout_worker.execution import Recording, execute
@@ -26,18 +28,21 @@ from proveout_worker.sandbox.interface import Command, SandboxSpec
 _TOOLS = "python3 node git make cc go cargo java"
 
 
-class Finding(NamedTuple):
-    check: str
-    ok: bool
-    detail: str
-
-
-def doctor(*, as_json: AsJson = False) -> int:
+def doctor(
+    *,
+    profile: Annotated[
+        str | None,
+        Parameter(name=("--profile", "-p"), help="Also try this profile out, with one short prompt to its model."),
+    ] = None,
+    as_json: AsJson = False,
+) -> int:
     checks = {"log": _log, "sandbox": _sandbox, "network": _network, "keys": _keys, "claude-code": _node}
-    findings = [_try(name, check) for name, check in checks.items()]
+    findings = [_try(name, check) for name, check in checks.items() if not (profile and check in (_keys, _node))]
+    if profile and all(finding.ok for finding in findings):
+        findings += try_profile(profile)
     healthy = all(finding.ok for finding in findings)
     if as_json:
-        say(json.dumps({"ok": healthy, "checks": [finding._asdict() for finding in findings]}, indent=2))
+        say_json({"ok": healthy, "checks": [finding._asdict() for finding in findings]})
     else:
         table(("Check", "Result", ""), [(f.check, "ok" if f.ok else "problem", f.detail) for f in findings])
     return ExitCode.OK if healthy else ExitCode.BROKE

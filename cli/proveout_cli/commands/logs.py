@@ -9,11 +9,11 @@ from proveout.read_model import ReadModel
 from proveout.records import Records
 from proveout.shell import how_it_ended
 from proveout.text import one_line
-from proveout.wire.stored import har_document
+from proveout.wire.stored import entries_of, har_document
 from proveout_cli.connecting import read
 from proveout_cli.lookup import find_run
 from proveout_cli.options import AsJson, RunName
-from proveout_cli.run_detail import har_entries, text_of, trajectory_of
+from proveout_cli.run_detail import text_of, trajectory_of
 from proveout_cli.terminal import say, write_bytes
 
 
@@ -29,7 +29,7 @@ def logs(
     async def look(records: Records, model: ReadModel) -> None:
         (accepted, found), blobs = find_run(run, model, records.log.actor), records.blobs
         if har:
-            for piece in har_document(har_entries(found, blobs)):
+            for piece in har_document(entries_of(found.exchanges, blobs)):
                 write_bytes(piece)
             return
         if atif:

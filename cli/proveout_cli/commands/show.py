@@ -57,6 +57,8 @@ def print_detail(detail: RunDetail) -> None:
     _section("Notes", run.notes)
     _section("Task", _abridged(detail.task))
     _section("Tool calls, from the wire", tool_call_lines(detail.tool_calls))
+    reported = [f"{one_line(call.status or 'unknown'):9} {one_line(call.title, 160)}" for call in detail.acp_tool_calls]
+    _section("Tool calls, as the agent reported them", _first(reported, _LISTED))
     changes = [f"{change:8} {one_line(path)}" for path, change in detail.changes.items()]
     _section("Changes to the workspace", _first(changes, _LISTED))
     _section("The agent's reply", _abridged(detail.reply or ""))

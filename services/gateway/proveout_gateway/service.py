@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from proveout.errors import ProveoutError
 from proveout.events import RunFinished
+from proveout.hosts import HostPattern
 from proveout.ids import RunId, new_id
-from proveout.questions import Captured, CaptureHar, LendSecrets, OpenSession, Session, ask
+from proveout.questions import BeginTurn, Captured, CaptureHar, CountOpenCalls, LendSecrets, OpenSession, Session, ask
 from proveout.records import Order, Records
 from proveout.service import Service
 from proveout.wire.calls import Call, CallSummary, Price
@@ -56,6 +57,8 @@ class Gateway:
         self._ledger = Ledger(records)
         service.answer(OpenSession.subject(records.log.owner), OpenSession, self._open)
         service.answer(CaptureHar.subject(self._instance), CaptureHar, self._capture)
+        service.answer(BeginTurn.subject(self._instance), BeginTurn, self._begin_turn)
+        service.answer(CountOpenCalls.subject(self._instance), CountOpenCalls, self._count_open_calls)
         records.feed.listen(RunFinished, lambda event: self._close(event.run))
 
     async def __aenter__(self) -> "Gateway":
@@ -81,8 +84,9 @@ class Gateway:
         # Loaded now, and not on the agent's clock.
         engine = await self._load_engine() if order.profile.provider or order.secrets or order.host_ports else None
         model, swapped = await self._model_access(order), await self._secrets(order)
-        # Naming a host for a secret counts as naming it, except where the scenario allows only its own list.
-        named = (*self._counted_as_public, *(host for secret in swapped.values() for host in secret.hosts))
+        # A secret's or an MCP server's host counts as named, except where the scenario allows only its own list.
+        named = [*self._counted_as_public, *(host for secret in swapped.values() for host in secret.hosts)]
+        named += (HostPattern(host, port) for host, port in order.mcp_places)
         session = RunSession(
             policy=NetworkPolicy.of(order.scenario.network, named),
             model=model,
@@ -130,11 +134,26 @@ class Gateway:
             return _as_replayed
         return partial(self._prices.priced, url=order.profile.provider.url) if order.profile.provider else Call.summary
 
-    async def _capture(self, question: CaptureHar) -> Captured:
-        if (session := self._by_run.get(question.run)) is None:
+    def _session(self, run: RunId) -> RunSession:
+        if (session := self._by_run.get(run)) is None:
             raise ProveoutError("the gateway has no session for this run")
-        session.end_turn()
-        await self._stand_ins.end_turn(question.run)
+        return session
+
+    async def _begin_turn(self, question: BeginTurn) -> None:
+        self._session(question.run).turn_ended.clear()
+
+    async def _count_open_calls(self, question: CountOpenCalls) -> int:
+        model = self._session(question.run).model
+        return len(model.under_way) if model else 0
+
+    async def _capture(self, question: CaptureHar) -> Captured:
+        session = self._session(question.run)
+        if question.paused:
+            await session.pause()
+        else:
+            session.end_turn()
+        if question.last:
+            await self._stand_ins.end_turn(question.run)
         har = await session.recorder.capture(question.gate, question.turn)
         if session.broke:
             raise ProveoutError(f"the gateway broke: {session.broke}")

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -10,6 +11,8 @@ from proveout_gateway.model_access import ModelAccess
 from proveout_gateway.policy import NetworkPolicy
 from proveout_gateway.recorder import Recorder
 from proveout_gateway.secret_swap import SwappedSecret
+
+_SIDE_CALL_SECONDS = 30
 
 
 class Cuttable(Protocol):
@@ -28,7 +31,7 @@ class RunSession:
     password: str = field(default_factory=lambda: secrets.token_hex(16))
     token: str = field(default_factory=lambda: f"proveout-run-{secrets.token_hex(16)}")
     turn_ended: asyncio.Event = field(default_factory=asyncio.Event)
-    """From then on the token does not work."""
+    """While it is set, the token does not work."""
     broke: str | None = None
     """A fault of the gateway's own, which the agent must not be blamed for."""
     connections: set[Cuttable] = field(default_factory=set)
@@ -40,3 +43,11 @@ class RunSession:
         self.turn_ended.set()
         for connection in list(self.connections):
             connection.cut()
+
+    async def pause(self) -> None:
+        """A side call, such as the session's title, may still be under way, and its tokens count."""
+        self.turn_ended.set()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SIDE_CALL_SECONDS):
+                for call in list(self.model.under_way if self.model else ()):
+                    await call.wait()

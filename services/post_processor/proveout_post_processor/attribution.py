@@ -32,11 +32,15 @@ def ran_out_of_time(run: Run) -> str | None:
 
 
 def near_miss(run: Run) -> str | None:
-    counts = [count for check in run.checks if (count := count_tests(check.execution))]
+    counts = [count for check in run.last_checks if (count := count_tests(check.execution))]
     passed, total, unit = sum(count.passed for count in counts), sum(count.total for count in counts), "tests"
     # Tests that passed before the agent came are no near miss of an agent that changed nothing.
     if passed == total or not run.turns[-1].changes:
-        passed, total, unit = sum(check.execution.exit_code == 0 for check in run.checks), len(run.checks), "commands"
+        passed, total, unit = (
+            sum(check.execution.exit_code == 0 for check in run.last_checks),
+            len(run.last_checks),
+            "commands",
+        )
     return f"{passed} of {total} {unit} passed; {failed_check(run)}" if 2 * passed > total else None
 
 

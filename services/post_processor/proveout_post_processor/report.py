@@ -202,9 +202,10 @@ def _gaps_in_usage(run: Run, calls: Sequence[CallSummary], profile: ProfileRef) 
 
 def _notes(run: Run) -> list[str]:
     notes = [_difference_note(run.difference)] if run.difference else []
+    notes += dict.fromkeys(note for turn in run.turns for note in turn.notes)
     if unpriced := unpriced_models(call for call in run.calls if not call.scripted):
         notes.append(f"the cost is unknown: there is no price for {', '.join(unpriced)}")
-    if left_out := [path for turn in run.turns for path in turn.left_out]:
+    if left_out := run.turns and run.turns[-1].left_out:
         notes.append(f"left out of the verified copy: {', '.join(left_out)}")
     refusals = dict.fromkeys(exchange.refused for exchange in run.exchanges if exchange.refused)
     return [*notes, *(f"the gateway refused {refusal}" for refusal in list(refusals)[:10])]

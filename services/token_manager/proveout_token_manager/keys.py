@@ -6,7 +6,8 @@ from typing import NoReturn
 from urllib.parse import unquote, urlsplit
 
 from proveout.access import Secret
-from proveout.agents import AGENTS
+from proveout.agents.built_in import BUILT_IN
+from proveout.agents.catalog import agent_named
 from proveout.errors import InputError
 from proveout.profile import PROVIDER_DEFAULTS, Profile, Provider, origin_of
 from proveout.questions import LentKey
@@ -16,7 +17,7 @@ from proveout_token_manager.sources import checked_for_header, values_of
 
 USUAL_VARIABLES = (
     *(defaults.key_env for defaults in PROVIDER_DEFAULTS.values()),
-    *filter(None, (agent.bearer_env for agent in AGENTS.values())),
+    *filter(None, (agent.bearer_env for agent in BUILT_IN.values())),
 )
 _URLS_WITH_PASSWORDS = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "PROVEOUT_NATS_URL")
 
@@ -58,7 +59,7 @@ class KeyRing:
             return self._from(provider.key_env) or _raise(_unset(provider.key_env, f"the key for {provider.url}"))
         if provider.keys:
             return [_lent(label, self._usable(label, provider)) for label in provider.keys]
-        usual, bearer_env = PROVIDER_DEFAULTS[provider.kind].key_env, AGENTS[profile.agent].bearer_env
+        usual, bearer_env = PROVIDER_DEFAULTS[provider.kind].key_env, agent_named(profile.agent).bearer_env
         found = [] if provider.is_custom else self._from(usual)
         if not found and bearer_env and not provider.is_custom:
             found = self._from(bearer_env, bearer=True)

@@ -19,7 +19,7 @@ class Worker:
         self._backend = backend
         self._installer = installer
         self._running: dict[RunId, asyncio.Task[RunFinished]] = {}
-        self._judged: dict[RunId, asyncio.Future[TurnJudged]] = {}
+        self._judged: dict[RunId, asyncio.Queue[TurnJudged]] = {}
         self._private_paths = lru_cache(maxsize=16)(self._read_private_paths)
         service.work_on(RunQueued, self._on_run_queued, slots=slots)
         records.feed.listen(TurnJudged, self._on_turn_judged)
@@ -34,7 +34,7 @@ class Worker:
         claim = await records.log.append(RunStarted(run=run, lease=records.log.owner, backend=self._backend.name))
         if not claim.ours or records.feed.has_ended(run):
             return
-        judged = self._judged[run] = asyncio.get_running_loop().create_future()
+        judged = self._judged[run] = asyncio.Queue()
         private = self._private_paths(order.submission.private_paths)
         work = asyncio.create_task(Attempt(order, records, self._backend, self._installer, private, judged).run())
         self._running[run] = work
@@ -48,8 +48,8 @@ class Worker:
             await records.log.append(work.result())
 
     def _on_turn_judged(self, event: TurnJudged) -> None:
-        if (judged := self._judged.get(event.run)) and not judged.done():
-            judged.set_result(event)
+        if judged := self._judged.get(event.run):
+            judged.put_nowait(event)
 
     def _on_run_finished(self, event: RunFinished) -> None:
         if work := self._running.get(event.run):

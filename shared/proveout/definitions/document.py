@@ -61,7 +61,16 @@ def one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"it is not a regular expression ({error.msg})") from None
+    return pattern
+
+
 Text = Annotated[str, AfterValidator(_not_blank)]
+Pattern = Annotated[Text, AfterValidator(_regular_expression)]
 Texts = Annotated[list[Text], BeforeValidator(one_or_many)]
 
 
@@ -77,8 +86,10 @@ def read_text(path: Path) -> str:
             raise InputError(f"{shown(path)}: no such file.")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{shown(path)}: the file is larger than {MAX_BYTES >> 20} MiB.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
+        if "\0" in (text := path.read_text(encoding="utf-8-sig")):
+            raise UnicodeError
+        return text
+    except UnicodeError:
         raise InputError(f"{shown(path)}: the file is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise InputError(f"{shown(path)}: {error.strerror}.") from None
@@ -93,10 +104,10 @@ class Document:
     @classmethod
     def load(cls, path: Path) -> Self:
         text = read_text(path)
-        if "\0" in text:
-            raise InputError(f"{shown(path)}: the file is not UTF-8 text. Save it as UTF-8.")
-        if path.suffix.lower() == ".json":
-            text = _json_as_yaml(text, path)
+        return cls.of_text(path, _json_as_yaml(text, path) if path.suffix.lower() == ".json" else text)
+
+    @classmethod
+    def of_text(cls, path: Path, text: str) -> Self:
         reader = _Reader(path, text)
         return cls(path, reader.read(), reader.lines)
 

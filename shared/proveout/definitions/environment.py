@@ -1,7 +1,7 @@
 """`env`, which scenarios and profiles both have."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
@@ -31,14 +31,17 @@ Env = dict[VariableName, Annotated[str, BeforeValidator(lambda value: value or "
 
 
 def check_references(document: Document, env: Mapping[str, str], inherited: Iterable[str] = ()) -> None:
-    known = {*SANDBOX_VARIABLES, *inherited}
+    known = set(inherited)
     for name, value in env.items():
-        for reference in references(value):
-            if reference not in known:
-                raise document.error(
-                    f"${{{reference}}} is not a variable of the sandbox, and your own variables never enter it. "
-                    f"Set it above this line, or write $${{{reference}}} for the text itself.",
-                    "env",
-                    name,
-                )
+        require_known(document, value, known, "env", name)
         known.add(name)
+
+
+def require_known(document: Document, text: str, known: Container[str], *location: str | int) -> None:
+    for reference in references(text):
+        if reference not in known and reference not in SANDBOX_VARIABLES:
+            raise document.error(
+                f"${{{reference}}} is not a variable of the sandbox, and your own variables never enter it. "
+                f"Set it in 'secrets' or earlier in 'env', or write $${{{reference}}} for the text itself.",
+                *location,
+            )

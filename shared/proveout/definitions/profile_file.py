@@ -7,18 +7,24 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
-from proveout.agents import AGENTS
+from proveout.agents.built_in import ALIASES
+from proveout.agents.catalog import agent_named
 from proveout.definitions.access_file import Ports, Secrets
 from proveout.definitions.document import FileModel, Text, Texts
 from proveout.definitions.environment import Env, VariableName
+from proveout.definitions.equipment_file import McpServers, TerminalFile
 from proveout.definitions.slips import ShellLine, ShellLines
-from proveout.errors import suggest
-from proveout.profile import ProviderKind, origin_of
+from proveout.errors import InputError
+from proveout.profile import ProviderKind, Wire, origin_of
+
+MAX_DESCRIPTION = 100_000
 
 
 def _known_agent(name: str) -> str:
-    if name not in AGENTS:
-        raise ValueError(f"unknown agent '{name}'. {suggest(name, AGENTS)}")
+    try:
+        agent_named(name := ALIASES.get(name, name))
+    except InputError as error:
+        raise ValueError(str(error)) from None
     return name
 
 
@@ -51,6 +57,7 @@ class ProviderFile(FileModel):
     key_env: VariableName | None = None
     keys: Texts = Field(default_factory=list)
     script: Text | None = None
+    wire: Wire | None = None
 
     @model_validator(mode="after")
     def _script_stands_alone(self) -> Self:
@@ -63,8 +70,8 @@ class ProviderFile(FileModel):
 
 class ProfileFile(FileModel):
     name: Annotated[Text, AfterValidator(profile_name)] | None = None
-    description: str = ""
-    extends: Text | None = None
+    description: Annotated[str, Field(max_length=MAX_DESCRIPTION)] = ""
+    extends: Texts = Field(default_factory=list)
     labels: dict[str, str] = Field(default_factory=dict)
     agent: Annotated[str, AfterValidator(_known_agent)] | None = None
     agent_version: Text | None = None
@@ -76,3 +83,10 @@ class ProfileFile(FileModel):
     env: Env = Field(default_factory=dict)
     secrets: Secrets = Field(default_factory=dict)
     host_ports: Ports = Field(default_factory=list)
+    reasoning_effort: Text | None = None
+    mcp_servers: McpServers = Field(default_factory=list)
+    skills: Texts = Field(default_factory=list)
+    agents_md: Text | None = None
+    extensions: Texts = Field(default_factory=list)
+    terminal: TerminalFile | None = None
+    wait_until: ShellLine | None = None

@@ -1,95 +1,77 @@
-"""A profile file that has been read, with those that it extends, and its freezing."""
+"""A profile file that has been read, and its freezing."""
 
-import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
 
-from proveout.agents import AGENTS, Agent
+import msgspec
+from msgspec.structs import replace
+
+from proveout.agents.catalog import agent_named, agent_names
+from proveout.agents.entry import Agent, Package
 from proveout.blobs import BlobStore
-from proveout.definitions.document import Document, shown
-from proveout.definitions.environment import check_references
+from proveout.definitions.document import read_text
+from proveout.definitions.environment import require_known
 from proveout.definitions.fixtures import Hidden
 from proveout.definitions.folders import freeze_path, runnable
-from proveout.definitions.profile_file import ProfileFile, ProviderFile, profile_name
+from proveout.definitions.profile_file import ProviderFile, profile_name
+from proveout.definitions.profile_fit import LATEST, check_fit, choose_wire
+from proveout.definitions.profile_layers import Layers
 from proveout.errors import InputError
 from proveout.ids import Digest
-from proveout.profile import PROVIDER_DEFAULTS, Profile, Provider, ProviderKind
+from proveout.profile import PROVIDER_DEFAULTS, Extension, McpServer, Profile, Provider, ProviderKind, Skill, Terminal
 from proveout.trees import Entry, TreeTooLargeError, overlay, store_tree
 
 _KIND_BY_MODEL = {"claude": ProviderKind.ANTHROPIC, "gemini": ProviderKind.GEMINI}
 
 
-class _Layer(NamedTuple):
-    document: Document
-    file: ProfileFile
-
-
 @dataclass(frozen=True)
-class ProfileSource:
-    layers: tuple[_Layer, ...]
-    """Base first. Labels, files, env and secrets are merged key by key; any other key is replaced whole."""
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        layers: list[_Layer] = []
-        next_path: Path | None = path.resolve()
-        while next_path:
-            if any(layer.document.path == next_path for layer in layers):
-                raise layers[0].document.error(f"{shown(next_path)} ends up extending itself.", "extends")
-            document = Document.load(next_path)
-            layers.insert(0, _Layer(document, file := document.parse(ProfileFile)))
-            next_path = document.resolve(file.extends, "extends") if file.extends else None
-        inherited: list[str] = []
-        for document, file in layers:
-            inherited += file.secrets
-            check_references(document, file.env, inherited)
-            inherited += file.env
-        return cls(tuple(layers))
+class ProfileSource(Layers):
+    @property
+    def description(self) -> str:
+        return self.layers[-1].file.description
 
     def secret_variables(self) -> list[str]:
         """Their values must be known before anything is frozen, so that none is stored."""
-        provider: ProviderFile = self._get("provider") or ProviderFile()
-        return [*filter(None, [provider.key_env]), *(secret.from_env for secret in self._merged("secrets").values())]
+        provider: ProviderFile = self.get("provider") or ProviderFile()
+        return [*filter(None, [provider.key_env]), *(secret.from_env for secret in self.merged("secrets").values())]
 
     def locations(self) -> dict[str, str]:
         """The file and line that ask for each secret, by its name, and for the key, under the empty name."""
-        key = next((key for key in ("provider", "model", "agent") if self._get(key)), "agent")
+        key = next((key for key in ("provider", "model", "agent") if self.get(key)), "agent")
         secrets = {name: document.where("secrets", name) for document, file in self.layers for name in file.secrets}
-        return {"": self._setter(key).document.where(key, "key_env"), **secrets}
+        return {"": self.setter(key).document.where(key, "key_env"), **secrets}
 
-    def freeze(self, blobs: BlobStore, hidden: Hidden) -> Profile:
-        agent_name = self._get("agent") or ("command" if self._get("command") else None)
-        if agent_name is None:
-            raise self._error("agent", f"'agent' is missing. Choose from: {', '.join(AGENTS)}.")
-        agent = AGENTS[agent_name]
-        self._check_fit(agent_name, agent)
+    def freeze(self, blobs: BlobStore, hidden: Hidden, latest: Callable[[Package], str]) -> Profile:
+        name = self.get("agent") or (self.get("command") and ("terminal" if self.get("terminal") else "command"))
+        if name is None:
+            raise self.error("agent", f"'agent' is missing. Choose from: {', '.join(agent_names())}.")
+        check_fit(self, name, agent := agent_named(name))
+        version, terminal = self.get("agent_version"), self.get("terminal")
+        if agent.package:
+            version = latest(agent.package) if version == LATEST else version or agent.package.default_version
         return Profile(
             name=self._name(),
-            labels=self._merged("labels"),
-            agent=agent_name,
-            agent_version=self._get("agent_version") or (agent.package.default_version if agent.package else None),
-            command=self._get("command"),
-            model=self._get("model"),
-            provider=self._provider(agent, blobs),
+            labels=self.merged("labels"),
+            agent=name,
+            agent_version=version,
+            agent_packages=dict(agent.package.beside) if agent.package else {},
+            command=self.get("command"),
+            model=self.get("model"),
+            reasoning_effort=self.get("reasoning_effort"),
+            provider=self._provider(name, agent, blobs),
             files=self._files(blobs, hidden),
-            setup=tuple(self._get("setup")),
-            env=self._merged("env"),
-            secrets={name: secret.frozen() for name, secret in self._merged("secrets").items()},
-            host_ports=tuple(self._get("host_ports")),
+            setup=tuple(self.get("setup")),
+            env=self.merged("env"),
+            secrets={name: secret.frozen() for name, secret in self.merged("secrets").items()},
+            host_ports=tuple(self.get("host_ports")),
+            mcp_servers=self._mcp_servers(),
+            skills=self._skills(blobs, hidden) if self.get("skills") else (),
+            extensions=self._extensions(blobs) if self.get("extensions") else (),
+            agents_md=self._agents_md(blobs),
+            terminal=terminal and msgspec.convert(terminal.model_dump(), Terminal),
+            wait_until=self.get("wait_until"),
         )
-
-    def _setter(self, key: str) -> _Layer:
-        return next((layer for layer in reversed(self.layers) if key in layer.file.model_fields_set), self.layers[-1])
-
-    def _get(self, key: str) -> Any:
-        return getattr(self._setter(key).file, key)
-
-    def _merged(self, key: str) -> dict[str, Any]:
-        return {name: value for layer in self.layers for name, value in getattr(layer.file, key).items()}
-
-    def _error(self, key: str, message: str) -> InputError:
-        return self._setter(key).document.error(message, key)
 
     def _name(self) -> str:
         document, file = self.layers[-1]
@@ -98,36 +80,26 @@ class ProfileSource:
         except ValueError as error:
             raise document.error(f"{error}. Add 'name'.") from None
 
-    def _check_fit(self, name: str, agent: Agent) -> None:
-        if agent.takes_command and not self._get("command"):
-            raise self._error("agent", f"agent '{name}' needs 'command': the shell line that starts it.")
-        if self._get("command") and not agent.takes_command:
-            raise self._error("command", f"agent '{name}' takes no 'command'. Remove it, or write 'agent: command'.")
-        if agent.needs_model and not self._get("model"):
-            raise self._error("agent", f"agent '{name}' needs 'model'.")
-        for key in ("model", "provider"):
-            if self._get(key) and not agent.takes_model:
-                raise self._error(key, f"agent '{name}' uses no model. Remove '{key}'.")
-        version = self._get("agent_version")
-        if agent.package and version and not re.fullmatch(r"\d+\.\d+\.\d+[-+.0-9A-Za-z]*", version):
-            example = f"{agent.package.name}, such as {agent.package.default_version}"
-            raise self._error("agent_version", f"agent_version should be an exact version of {example}.")
-
-    def _provider(self, agent: Agent, blobs: BlobStore) -> Provider | None:
-        model = self._get("model")
-        if not (self._get("provider") or model or agent.provider):
+    def _provider(self, name: str, agent: Agent, blobs: BlobStore) -> Provider | None:
+        model = self.get("model")
+        if not (self.get("provider") or model or agent.provider):
             return None
-        written: ProviderFile = self._get("provider") or ProviderFile()
+        written: ProviderFile = self.get("provider") or ProviderFile()
         # Someone's own endpoint most likely copies OpenAI's, whoever made the model behind it.
         by_model = None if written.base_url else _KIND_BY_MODEL.get((model or "").partition("-")[0])
-        kind = written.kind or agent.provider or by_model or ProviderKind.OPENAI
+        by_wire = next((kind for kind, defaults in PROVIDER_DEFAULTS.items() if written.wire in defaults.wires), None)
+        if by_model and written.wire and written.wire not in PROVIDER_DEFAULTS[by_model].wires and written.script:
+            by_model = None
+        kind = written.kind or agent.provider or by_model or by_wire or ProviderKind.OPENAI
         if written.script:
             from proveout.definitions.script_file import load_script
 
-            script = load_script(self._setter("provider").document.resolve(written.script, "provider", "script"))
-            return Provider(kind=kind, script=blobs.write_value(script))
-        base_url = written.base_url or PROVIDER_DEFAULTS[kind].base_url
-        return Provider(kind=kind, base_url=base_url, key_env=written.key_env, keys=tuple(written.keys))
+            script = load_script(self.setter("provider").document.resolve(written.script, "provider", "script"))
+            provider = Provider(kind=kind, script=blobs.write_value(script))
+        else:
+            base_url = written.base_url or PROVIDER_DEFAULTS[kind].base_url
+            provider = Provider(kind=kind, base_url=base_url, key_env=written.key_env, keys=tuple(written.keys))
+        return replace(provider, wire=choose_wire(self, name, agent, provider, written.wire))
 
     def _files(self, blobs: BlobStore, hidden: Hidden) -> Digest | None:
         sources = {target: (layer, source) for layer in self.layers for target, source in layer.file.files.items()}
@@ -143,3 +115,44 @@ class ProfileSource:
                 script = runnable(name, entry, blobs)
                 tree[name] = Entry("file", 0o755, script.content, script.size)
         return store_tree(tree, blobs) if tree else None
+
+    def _mcp_servers(self) -> tuple[McpServer, ...]:
+        document, file = self.setter("mcp_servers")
+        known = {*self.merged("env"), *self.merged("secrets")}
+        for index, server in enumerate(file.mcp_servers):
+            for text in (server.command, *server.args, *server.env.values(), server.url, *server.headers.values()):
+                require_known(document, text or "", known, "mcp_servers", index)
+        return tuple(server.frozen() for server in file.mcp_servers)
+
+    def _skills(self, blobs: BlobStore, hidden: Hidden) -> tuple[Skill, ...]:
+        from proveout.definitions.skills import freeze_skills
+
+        return self._each("skills", lambda path: ((skill.name, skill) for skill in freeze_skills(path, blobs, hidden)))
+
+    def _extensions(self, blobs: BlobStore) -> tuple[Extension, ...]:
+        from proveout.definitions.extensions import freeze_extension
+
+        for index, written in enumerate(self.get("extensions")):
+            if not written.lower().endswith(".vsix"):
+                advice = "name a .vsix file. Download it from the marketplace, or make it with 'vsce package'."
+                raise self.error("extensions", f"extensions: {advice}", index)
+        return self._each("extensions", lambda path: [((one := freeze_extension(path, blobs)).id, one)])
+
+    def _each[T](self, key: str, freeze: Callable[[Path], Iterable[tuple[str, T]]]) -> tuple[T, ...]:
+        """What the paths under `key` hold, once each."""
+        document, by_name = self.setter(key).document, dict[str, T]()
+        for index, written in enumerate(self.get(key)):
+            path = document.resolve(written, key, index)
+            try:
+                for name, frozen in freeze(path):
+                    if by_name.setdefault(name, frozen) != frozen:
+                        raise InputError(f"two are named '{name}'")
+            except (OSError, TreeTooLargeError, InputError) as error:
+                raise document.error(f"{key}: {str(error).removesuffix('.')}.", key, index) from None
+        return tuple(by_name.values())
+
+    def _agents_md(self, blobs: BlobStore) -> Digest | None:
+        document, file = self.setter("agents_md")
+        if file.agents_md is None:
+            return None
+        return blobs.write(read_text(document.resolve(file.agents_md, "agents_md")).encode())

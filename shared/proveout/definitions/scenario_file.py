@@ -88,4 +88,5 @@ class ScenarioFile(FileModel):
     env: Env = Field(default_factory=dict)
     secrets: Secrets = Field(default_factory=dict)
     host_ports: Ports = Field(default_factory=list)
+    max_iterations: Annotated[int, Field(ge=1, le=50)] = 1
     faults: list[FaultFile] = Field(default_factory=list)

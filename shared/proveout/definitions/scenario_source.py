@@ -104,6 +104,7 @@ class ScenarioSource:
             wall_seconds=float(file.limits.wall_seconds),
             verify_seconds=float(file.limits.verify_seconds),
             setup_seconds=float(file.limits.setup_seconds),
+            max_iterations=file.max_iterations,
         )
 
     @contextmanager
@@ -126,8 +127,8 @@ class ScenarioSource:
     def _task(self) -> str:
         key = "prompt" if self.file.prompt else "task"
         task = read_text(self._path(self.file.prompt, key)) if self.file.prompt else self.file.task or ""
-        if not task.strip() or "\0" in task:
-            raise self.document.error("the prompt file is empty, or is not UTF-8 text.", key)
+        if not task.strip():
+            raise self.document.error("the prompt file is empty.", key)
         try:
             return fits_in_a_variable(task)
         except ValueError as error:

@@ -20,9 +20,18 @@ def _typed(value: Any) -> Any:
     return json_or_text(str(value)) if isinstance(value, Unquoted) else value
 
 
+Arguments = Annotated[dict[str, Any], AfterValidator(_typed)]
+
+
 class ToolFile(FileModel):
     name: Text
-    arguments: Annotated[dict[str, Any], AfterValidator(_typed)] = Field(default_factory=dict)
+    arguments: Arguments = Field(default_factory=dict)
+
+
+class McpCallFile(FileModel):
+    server: Text
+    tool: Text
+    arguments: Arguments = Field(default_factory=dict)
 
 
 class UsageFile(FileModel):
@@ -45,11 +54,18 @@ class StepFile(FileModel):
     say: str = ""
     shell: Texts = Field(default_factory=list)
     tools: list[ToolFile] = Field(default_factory=list)
+    mcp: list[McpCallFile] = Field(default_factory=list)
     usage: UsageFile | None = None
+
+
+class BranchFile(FileModel):
+    when: Text
+    steps: list[StepFile] = Field(min_length=1)
 
 
 class ScriptFile(FileModel):
     steps: list[StepFile] = Field(min_length=1)
+    branches: list[BranchFile] = Field(default_factory=list)
 
 
 def load_script(path: Path) -> Script:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from proveout.blobs import BlobStore
+from proveout.events import ExchangeRecorded
 from proveout.ids import Digest
 from proveout.wire.har import Body, Entry, Frame, Har, Log
 
@@ -67,3 +68,8 @@ def har_document(entries: Iterable[Entry]) -> Iterator[bytes]:
     for number, entry in enumerate(entries):
         yield (b",\n" if number else b"\n") + msgspec.json.encode(entry)
     yield b"]" + tail + b"\n"
+
+
+def entries_of(exchanges: Iterable[ExchangeRecorded], blobs: BlobStore) -> Iterator[Entry]:
+    """In the order in which they began."""
+    return load_entries((exchange.entry for exchange in sorted(exchanges, key=lambda one: one.number)), blobs)

@@ -1,13 +1,16 @@
 """Which step of a script answers a request. Only the request decides, so any number of runs can share a server."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from proveout.script import Script, ScriptedCall, ScriptedUsage, Step
+from proveout.script import McpCall, Script, ScriptedCall, ScriptedUsage, Step
 
-_SHELL_TOOLS = ("shell", "bash", "exec_command", "run_shell_command")
+_SHELL_TOOLS = ("shell", "bash", "exec_command", "run_shell_command", "run_in_terminal")
+_MINI_ENDING = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+"""mini-swe-agent takes no answer without a command, and its instructions name this one for the end."""
 _SIDE_ANSWER = Step(say="Scripted session")
 _AFTER_THE_END = Step(say="The script has no more steps.")
 _BYTES_PER_TOKEN = 4
@@ -26,6 +29,8 @@ class Prompt:
     """Each tool's JSON schema, by name."""
     size_bytes: int
     warm_up: bool = False
+    wants_title: bool = False
+    """Said outright, where a request for a title offers tools like any other."""
 
 
 @dataclass(frozen=True)
@@ -35,24 +40,34 @@ class Answer:
     text: str
     calls: tuple[ScriptedCall, ...]
     usage: ScriptedUsage
+    offered: tuple[str, ...] = ()
 
     def numbered_calls(self, prefix: str) -> Iterator[tuple[str, ScriptedCall]]:
         return ((f"{prefix}_scripted_{self.number}_{place}", call) for place, call in enumerate(self.calls))
 
 
-def play(script: Script, prompt: Prompt) -> Answer:
+def play(script: Script, prompt: Prompt, request: str) -> Answer:
+    """`request` is the whole of it, as JSON."""
     if prompt.warm_up:
         return Answer(prompt.model, prompt.answers_so_far - 1, "", (), ScriptedUsage(input_tokens=0, output_tokens=0))
-    if not prompt.tools and any(step.shell or step.tools for step in script.steps):
+    fitting = (branch.steps for branch in script.branches if json.dumps(branch.when)[1:-1] in request)
+    steps = next(fitting, script.steps)
+    if prompt.wants_title or (not prompt.tools and any(step.shell or step.tools or step.mcp for step in steps)):
         step = _SIDE_ANSWER  # An agent asking for a title or a summary.
     else:
-        step = script.steps[prompt.answers_so_far] if prompt.answers_so_far < len(script.steps) else _AFTER_THE_END
-    calls = (*(_shell_call(command, prompt.tools) for command in step.shell), *step.tools)
+        step = steps[prompt.answers_so_far] if prompt.answers_so_far < len(steps) else _AFTER_THE_END
+    calls = (
+        *(_shell_call(command, prompt.tools) for command in step.shell),
+        *step.tools,
+        *(_mcp_call(call, prompt.tools) for call in step.mcp),
+    )
+    if not calls and prompt.tools and _MINI_ENDING in request:
+        calls = (_shell_call(_MINI_ENDING, prompt.tools),)
     written = len(step.say) + sum(len(json.dumps(call.arguments)) for call in calls)
     usage = step.usage or ScriptedUsage(
         input_tokens=prompt.size_bytes // _BYTES_PER_TOKEN + 1, output_tokens=written // _BYTES_PER_TOKEN + 1
     )
-    return Answer(prompt.model, prompt.answers_so_far, step.say, calls, usage)
+    return Answer(prompt.model, prompt.answers_so_far, step.say, calls, usage, tuple(prompt.tools))
 
 
 def pieces(text: str) -> list[str]:
@@ -65,4 +80,15 @@ def _shell_call(command: str, tools: Mapping[str, Any]) -> ScriptedCall:
         raise ScriptError(f"the script has a 'shell' step, but the agent offers only these tools: {', '.join(tools)}")
     schema = tools[name] or {}
     parameter = "cmd" if "cmd" in schema.get("properties", ()) else "command"
-    return ScriptedCall(name, dict.fromkeys(schema.get("required", ()), "scripted step") | {parameter: command})
+    properties = schema.get("properties", {})
+    others = {key: properties.get(key, {}).get("enum", ["scripted step"])[0] for key in schema.get("required", ())}
+    return ScriptedCall(name, others | {parameter: command})
+
+
+def _mcp_call(call: McpCall, tools: Mapping[str, Any]) -> ScriptedCall:
+    """An agent that holds tools back until the model searches for them still takes a call by the usual name."""
+    ending = [name for name in tools if re.search(rf"[-_]{re.escape(call.tool)}$", name)]
+    fitting = (
+        sorted((name for name in ending if call.server.replace("-", "_") in name.replace("-", "_")), key=len) or ending
+    )
+    return ScriptedCall(next(iter(fitting), f"mcp__{call.server}__{call.tool}"), call.arguments)

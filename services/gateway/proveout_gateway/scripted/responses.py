@@ -21,12 +21,14 @@ def read(request: Json, size_bytes: int) -> Prompt:
             answers = int(called[1]) + 1
         elif item.get("role") == "assistant":
             answers += 1
+    answer_schema = ((request.get("text") or {}).get("format") or {}).get("schema") or {}
     return Prompt(
         model=request["model"],
         answers_so_far=answers,
         tools={tool["name"]: tool.get("parameters") for tool in request.get("tools") or () if "name" in tool},
         size_bytes=size_bytes,
         warm_up=request.get("generate") is False,
+        wants_title=answer_schema.get("required") == ["title"],
     )
 
 
@@ -41,7 +43,7 @@ def whole(answer: Answer) -> Json:
             "type": "function_call",
             "id": f"fc_{call_id}",
             "call_id": call_id,
-            "name": call.name,
+            **_name(call.name, answer),
             "arguments": json.dumps(call.arguments),
         }
         for call_id, call in answer.numbered_calls("call")
@@ -64,6 +66,13 @@ def whole(answer: Answer) -> Json:
             "total_tokens": usage.input_tokens + usage.output_tokens,
         },
     }
+
+
+def _name(name: str, answer: Answer) -> Json:
+    """A tool that was not offered by name lies in its MCP server's namespace."""
+    namespace, _, tool = name.rpartition("__")
+    is_plain = name in answer.offered or not name.startswith("mcp__")
+    return {"name": name} if is_plain else {"namespace": namespace.replace("-", "_"), "name": tool}
 
 
 def stream(answer: Answer, request: Json) -> Iterator[Json]:

@@ -58,7 +58,7 @@ class ScriptedServer(LoopbackServer):
             prompt = dialect.read(asked, size_bytes)
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ScriptError(f"the request is malformed ({error!r})") from None
-        answer = play(self._script, prompt)
+        answer = play(self._script, prompt, json.dumps(asked))
         if not prompt.warm_up:
             self.served.append(answer)
         return answer

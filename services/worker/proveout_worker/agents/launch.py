@@ -1,20 +1,20 @@
 """From a profile to the shell line that starts its agent."""
 
 import asyncio
-import importlib.util
 import shlex
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from proveout.agents import AGENTS, Driver
+from proveout.agents.entry import Agent, Driver
+from proveout.agents.settings import settings_for
 from proveout.blobs import BlobStore
 from proveout.errors import ProveoutError
 from proveout.ids import Digest
 from proveout.records import Order
 from proveout.trees import load_tree
+from proveout.variables import shell_word
 from proveout_worker.agents.install import Installer
+from proveout_worker.agents.own_python import inside_folders, inside_line
 from proveout_worker.sandbox.interface import SCENARIO
 
 
@@ -26,22 +26,26 @@ class Launch:
     trees: Mapping[str, Digest] = field(default_factory=dict)
 
 
-async def plan_launch(order: Order, installer: Installer, blobs: BlobStore) -> Launch:
-    profile, agent = order.profile, AGENTS[order.profile.agent]
+async def plan_launch(order: Order, agent: Agent, installer: Installer, blobs: BlobStore) -> Launch:
+    profile = order.profile
+    arguments = list(map(shell_word, settings_for(agent, profile).arguments))
     if agent.package:
-        version = profile.agent_version or agent.package.default_version
-        installed = await asyncio.to_thread(installer.install, agent.package, version)
-        line = shlex.join(("exec", str(installed.node), str(installed.script)))
-        return Launch(line, f"{agent.package.program} {version}", tuple(map(str, installed.folders)))
+        installed = await asyncio.to_thread(installer.install, agent.package, profile)
+        start = (
+            inside_line(agent.bridge, *installed.command) if agent.bridge else f"exec {shlex.join(installed.command)}"
+        )
+        folders = (*installed.folders, *(inside_folders() if agent.bridge else ()))
+        return Launch(" ".join((start, *arguments)), f"{profile.agent} {profile.agent_version}", folders)
     match agent.driver:
         case Driver.REFERENCE:
-            return _reference()
+            return Launch(inside_line("reference"), "reference", inside_folders())
         case Driver.ORACLE:
             return _oracle(order, blobs)
         case Driver.NOP:
             return Launch("true", "nop")
         case _:
-            return Launch(profile.command or "", profile.command or "")
+            line = " ".join(filter(None, (profile.command, *arguments)))
+            return Launch(line, line)
 
 
 def _oracle(order: Order, blobs: BlobStore) -> Launch:
@@ -55,17 +59,3 @@ def _oracle(order: Order, blobs: BlobStore) -> Launch:
     else:
         line = f"{'python3' if solution.endswith('.py') else 'sh'} {script}"
     return Launch(line, f"@scenario/{solution}", trees={SCENARIO: files})
-
-
-def _reference() -> Launch:
-    """It runs on Proveout's own Python, so the machine needs no other."""
-    sdk = importlib.util.find_spec("openai")
-    if sdk is None or sdk.origin is None:
-        raise ProveoutError("the openai package is not installed")
-    packages, script = Path(sdk.origin).parents[1], Path(__file__).with_name("reference.py")
-    line = shlex.join(("exec", sys.executable, "-I", str(script), str(packages)))
-    # Python's own prefix may be /usr or ~/.local, so only the parts that are Python's are named.
-    standard_library = Path(importlib.__file__ or "").parents[1]
-    environment = [sys.prefix] if sys.prefix != sys.base_prefix else [sys.executable]
-    own_python = [sys.base_prefix] if Path(sys.base_prefix) != Path.home() / ".local" else [str(standard_library)]
-    return Launch(line, "reference", (*environment, *own_python, str(packages), str(script)))

@@ -1,42 +1,70 @@
 """One turn of an agent, whichever way it is driven."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
-from proveout.agents import Agent, Driver
+from proveout.agents.entry import Agent
 from proveout.blobs import BlobStore
 from proveout.events import Execution
 from proveout.ids import Digest
-from proveout.shell import how_it_ended
-from proveout_worker.execution import Recording, execute
-from proveout_worker.sandbox.interface import Command, Sandbox
+from proveout.profile import Profile
+from proveout_worker.execution import Recording
+from proveout_worker.sandbox.interface import Command, Process, Sandbox
 
 
 @dataclass(frozen=True)
 class Turn:
     """What an agent is asked."""
 
-    agent: Agent
-    command: Command
-    recording: Recording
+    number: int
     prompt: str
     seconds: float
+    recording: Recording
+    last: bool
 
 
 @dataclass(frozen=True)
 class Answer:
     execution: Execution
-    crash: str | None
+    crash: str | None = None
     transcript: Digest | None = None
+    reported_tools: Digest | None = None
+    notes: tuple[str, ...] = ()
+    unequipped: str | None = None
+    """What the profile gave it that never reached the model."""
 
 
-async def take_turn(turn: Turn, sandbox: Sandbox, blobs: BlobStore) -> Answer:
-    """When this returns, nothing that the agent started is running."""
-    if turn.agent.driver is Driver.ACP:
-        from proveout_worker.agents.acp import take_acp_turn
+@dataclass(frozen=True)
+class Seat:
+    """What a driver has to work with."""
 
-        return await take_acp_turn(turn, sandbox, blobs)
-    command = replace(
-        turn.command, stdin=turn.prompt.encode(), env={**turn.command.env, "PROVEOUT_PROMPT": turn.prompt}
-    )
-    execution = await execute(sandbox, command, turn.seconds, blobs, turn.recording)
-    return Answer(execution, f"the agent {how_it_ended(execution)}" if execution.exit_code else None)
+    agent: Agent
+    profile: Profile
+    command: Command
+    sandbox: Sandbox
+    blobs: BlobStore
+    open_calls: Callable[[], Awaitable[int]]
+    """How many model calls are under way."""
+
+
+class Conversation:
+    """An agent over the turns of one run. `process` is one that stays between them."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+        self.process: Process | None = None
+
+    @property
+    def remembers(self) -> bool:
+        """Whether the next prompt joins the session of the earlier ones."""
+        return self.process is not None or self.seat.agent.keeps_session
+
+    async def take_turn(self, turn: Turn) -> Answer:
+        """Raises `FaultError` if the agent cannot be given what its profile asks for."""
+        raise NotImplementedError
+
+    async def end(self) -> None:
+        """When this returns, nothing that the agent started is running."""
+        if process := self.process:
+            self.process = None
+            await process.kill()

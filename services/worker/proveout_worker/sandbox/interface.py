@@ -59,6 +59,14 @@ class Process(Protocol):
     async def kill(self) -> None:
         """End the command and all that it started, and wait for that."""
 
+    async def pause(self) -> None:
+        """Hold the command and all that it started still."""
+
+    def is_still(self) -> bool:
+        """Whether nothing of it has run since `pause`. A process can arrange to be woken."""
+
+    def resume(self) -> None: ...
+
 
 class Sandbox(Protocol):
     """Files last from one command to the next. Processes do not."""
@@ -66,6 +74,9 @@ class Sandbox(Protocol):
     @property
     def env(self) -> Mapping[str, str]:
         """PATH, what the toolchains on it need, and where the trusted certificates are."""
+
+    async def furnish(self, home: Tree) -> None:
+        """Fill HOME from the blob store, before any command has run."""
 
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process: ...
 

@@ -130,6 +130,9 @@ class LocalSandbox:
             await self.stop()
             raise
 
+    async def furnish(self, home: Tree) -> None:
+        await file_work(lambda: restore_tree(home, self._home, self._backend.blobs))
+
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process:
         root = self._backend.view_root
         options = [

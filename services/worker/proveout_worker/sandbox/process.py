@@ -12,6 +12,7 @@ from pathlib import Path
 from proveout.text import one_line
 from proveout_worker.sandbox.cell import program
 from proveout_worker.sandbox.interface import Command, SandboxError, Sink
+from proveout_worker.sandbox.pausing import Pause
 
 _LIFELINE, _ARGUMENTS = 3, 4
 # This shell is process 1, so everything in the sandbox ends when it does, and bubblewrap exits only after that.
@@ -32,6 +33,7 @@ class LocalProcess:
         self._ended = asyncio.Event()
         self._status = 0
         self._killed = False
+        self._pause: Pause | None = None
         self._stdin: socket.socket | None = None
         self._complaint = b""
         self._stderr = stderr
@@ -103,6 +105,19 @@ class LocalProcess:
                     os.kill(self._pid, signal.SIGKILL)
                     os.killpg(self._pid, signal.SIGKILL)
             await self._ended.wait()
+
+    async def pause(self) -> None:
+        if not self._ended.is_set():
+            self._pause = Pause(self._pid)
+            await self._pause.begin()
+
+    def is_still(self) -> bool:
+        return self._pause.has_held() if self._pause else self._ended.is_set()
+
+    def resume(self) -> None:
+        if self._pause and not self._ended.is_set():
+            self._pause.end()
+        self._pause = None
 
     def _note_stderr(self, data: bytes) -> None:
         self._complaint = self._complaint or data

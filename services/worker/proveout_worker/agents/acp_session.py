@@ -1,0 +1,60 @@
+"""Opening an ACP session that has all that the profile asks for, or saying why it cannot."""
+
+from typing import Any
+
+import acp
+from acp import schema
+
+from proveout.verdicts import FaultKind
+from proveout_worker.agents.equipment import mcp_config
+from proveout_worker.agents.turn import Seat
+from proveout_worker.faults import FaultError
+from proveout_worker.sandbox.interface import WORKSPACE
+
+_PROTOCOL_VERSION = 1
+
+
+async def open_session(connection: acp.Agent, seat: Seat, notes: list[str]) -> str:
+    agent, profile = seat.agent, seat.profile
+    hello = await connection.initialize(protocol_version=_PROTOCOL_VERSION)
+    versions = (profile.agent_version, *profile.agent_packages.values())
+    if (
+        agent.package
+        and agent.package.reports_version
+        and hello.agent_info
+        and hello.agent_info.version not in versions
+    ):
+        raise FaultError(
+            FaultKind.SETUP, f"the agent says that it is version {hello.agent_info.version[:40]}, not {versions[0]}"
+        )
+    servers = mcp_config(profile, seat.command.env) if agent.mcp == "session" else {}
+    able = hello.agent_capabilities and hello.agent_capabilities.mcp_capabilities
+    for name, server in servers.items():
+        if "url" in server and not (able and able.http):
+            raise FaultError(
+                FaultKind.SETUP, f"the agent says that it takes no MCP server over HTTP, which '{name}' is"
+            )
+    session = await connection.new_session(cwd=WORKSPACE, mcp_servers=[_server(*pair) for pair in servers.items()])
+    if agent.acp_mode:
+        await connection.set_session_mode(session_id=session.session_id, mode_id=agent.acp_mode)
+    # An agent with settings of its own has been told already.
+    wanted = {} if agent.settings else {"model": profile.model, "thought_level": profile.reasoning_effort}
+    for category, value in wanted.items():
+        options = [option for option in session.config_options or () if option.category == category]
+        if option := next((option for option in options if value in _choices(option)), None):
+            await connection.set_config_option(session_id=session.session_id, config_id=option.id, value=value or "")
+        elif value and (options or category != "model"):
+            notes.append(f"the agent has no ACP option for '{value}', which it was given only as a variable")
+    return session.session_id
+
+
+def _choices(option: Any) -> list[str]:
+    listed = getattr(option, "options", ())
+    return [choice.value for item in listed for choice in getattr(item, "options", [item])]
+
+
+def _server(name: str, server: dict[str, Any]) -> Any:
+    if "url" in server:
+        headers = [schema.HttpHeader(name=key, value=value) for key, value in server["headers"].items()]
+        return schema.HttpMcpServer(type="http", name=name, url=server["url"], headers=headers)
+    return schema.McpServerStdio(name=name, command=server["command"], args=[], env=[])

@@ -1,0 +1,68 @@
+"""What a profile puts into an agent's HOME: its configuration, skills, instructions and MCP servers."""
+
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from proveout.agents.entry import Agent
+from proveout.agents.settings import as_texts, settings_for
+from proveout.blobs import BlobStore
+from proveout.profile import McpServer, Profile
+from proveout.trees import Entry, Tree, load_tree, overlay, plain_file
+from proveout.variables import expand, fill
+from proveout_worker.sandbox.interface import HOME, WORKSPACE
+
+MCP_CONFIG = ".proveout/mcp.json"
+_LAUNCHERS = ".proveout/mcp"
+_INSTRUCTIONS = ".proveout/AGENTS.md"
+
+
+def home_files(agent: Agent, profile: Profile, env: Mapping[str, str], blobs: BlobStore) -> Tree:
+    texts = as_texts(settings_for(agent, profile).files, env)
+    if profile.mcp_servers:
+        texts[MCP_CONFIG] = json.dumps({"mcpServers": mcp_config(profile, env)}, indent=2)
+    texts |= {f"{_LAUNCHERS}/{server.name}": _launcher(server, env) for server in profile.mcp_servers if server.command}
+    if profile.agents_md and (place := agent.instructions_file):
+        texts[place.removeprefix("~/") if place.startswith("~/") else _INSTRUCTIONS] = blobs.read(
+            profile.agents_md
+        ).decode()
+    tree: dict[str, Entry] = {
+        path: plain_file(blobs.write(text.encode()), len(text.encode()), executable=path.startswith(f"{_LAUNCHERS}/"))
+        for path, text in texts.items()
+    }
+    for skill in profile.skills:
+        tree |= {
+            f"{agent.skills_folder}/{skill.name}/{path}": entry for path, entry in load_tree(skill.files, blobs).items()
+        }
+    for extension in profile.extensions:
+        tree[f".proveout/extensions/{extension.id}.vsix"] = plain_file(
+            extension.package, extension.size, executable=False
+        )
+    return overlay({}, tree)
+
+
+def instructions_line(agent: Agent, profile: Profile) -> str | None:
+    """For an agent that reads them in the workspace, where they go after any that the fixture has."""
+    if not (profile.agents_md and (place := agent.instructions_file)) or place.startswith("~/"):
+        return None
+    target = shlex.quote(place)
+    return f'mkdir -p "$(dirname {target})" && {{ ! test -s {target} || echo; cat ~/{_INSTRUCTIONS}; }} >> {target}'
+
+
+def mcp_config(profile: Profile, env: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """By name, in the form that most agents' own configuration files have."""
+    return {
+        server.name: {"type": "http", "url": fill(server.url, env), "headers": as_texts(server.headers, env)}
+        if server.url
+        else {"type": "stdio", "command": f"{HOME}/{_LAUNCHERS}/{server.name}", "args": []}
+        for server in profile.mcp_servers
+    }
+
+
+def _launcher(server: McpServer, env: Mapping[str, str]) -> str:
+    """Agents pass on different variables, and expand `$` in different ways. This starts a server alike under all."""
+    own = expand(env, server.env)
+    exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in own.items())
+    words = (fill(word, own) for word in (server.command or "", *server.args))
+    return f"#!/bin/sh\n{exports}cd {WORKSPACE}\nexec {shlex.join(words)}\n"

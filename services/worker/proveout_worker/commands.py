@@ -1,0 +1,37 @@
+"""Running a scenario's or a profile's own shell lines in a sandbox."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from proveout.blobs import BlobStore
+from proveout.events import Execution
+from proveout.ids import Digest
+from proveout.records import Order
+from proveout.shell import stopping_at_first_failure
+from proveout_worker.execution import Recording, execute
+from proveout_worker.sandbox.interface import FILES, SCENARIO, Command, Sandbox
+
+_AT_SCENARIO = re.compile(r"@scenario(?![\w-])")
+
+
+@dataclass(frozen=True)
+class Shell:
+    order: Order
+    blobs: BlobStore
+    sandbox: Sandbox
+    env: Mapping[str, str]
+
+    @property
+    def files(self) -> dict[str, Digest]:
+        return {FILES: self.order.profile.files} if self.order.profile.files else {}
+
+    def command(self, written: str, *, of_scenario: bool) -> Command:
+        line, trees, private = written, self.files, self.order.scenario.private_files
+        if of_scenario and private and _AT_SCENARIO.search(written):
+            line, trees[SCENARIO] = _AT_SCENARIO.sub(SCENARIO, written), private
+        return Command(stopping_at_first_failure(line), self.env, trees=trees)
+
+    async def run(self, written: str, seconds: float, *, of_scenario: bool, shown_as: str | None = None) -> Execution:
+        command = self.command(written, of_scenario=of_scenario)
+        return await execute(self.sandbox, command, seconds, self.blobs, Recording(shown_as or written))

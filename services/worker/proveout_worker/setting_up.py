@@ -1,0 +1,75 @@
+"""All that happens in a sandbox before the agent's clock starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from proveout.agents.entry import Agent
+from proveout.events import Execution, SetupFinished
+from proveout.log import EventLog
+from proveout.shell import how_it_ended
+from proveout.text import last_line, one_line
+from proveout.trees import Tree
+from proveout.verdicts import FaultKind
+from proveout.wire.payloads import json_object
+from proveout_worker.agents.equipment import home_files, instructions_line
+from proveout_worker.agents.own_python import inside_line
+from proveout_worker.commands import Shell
+from proveout_worker.faults import FaultError
+
+_MCP_STEP = "start each MCP server and list its tools"
+
+
+class _Step(NamedTuple):
+    key: str
+    line: str
+    shown_as: str | None = None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    workspace: Tree
+    """As the agent finds it."""
+    mcp_tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+async def set_up(shell: Shell, agent: Agent, fixture: Tree, log: EventLog) -> Prepared:
+    order, sandbox, blobs = shell.order, shell.sandbox, shell.blobs
+    profile, scenario = order.profile, order.scenario
+    if home := home_files(agent, profile, shell.env, blobs):
+        await sandbox.furnish(home)
+    planned = [
+        *(_Step("setup", line) for line in profile.setup),
+        *(_Step("prepare", line) for line in scenario.prepare),
+    ]
+    if line := instructions_line(agent, profile):
+        planned.append(_Step("agents_md", line))
+    if profile.mcp_servers:
+        # Agents carry on without a server that fails, and the run would pass for one that had it.
+        planned.append(_Step("mcp_servers", inside_line("mcp_servers"), _MCP_STEP))
+    if not planned:
+        return Prepared(fixture)
+    steps: list[Execution] = []
+    for key, line, shown_as in planned:
+        left = scenario.setup_seconds * order.submission.timeout_multiplier - sum(step.seconds for step in steps)
+        steps.append(step := await shell.run(line, left, of_scenario=key == "prepare", shown_as=shown_as))
+        if step.exit_code != 0:
+            await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=None))
+            raise FaultError(FaultKind.SETUP, _complaint(key, step))
+    tools = json_object(blobs.read(listed).decode()) if profile.mcp_servers and (listed := steps[-1].stdout) else {}
+    await sandbox.keep_home()
+    tree, snapshot = await sandbox.snapshot()
+    mcp_tools = await blobs.put_value(tools) if tools else None
+    await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=snapshot, mcp_tools=mcp_tools))
+    return Prepared(tree, tools)
+
+
+def _complaint(key: str, step: Execution) -> str:
+    if key == "mcp_servers" and step.stdout_tail:
+        parts = (last_line(step.stdout_tail), one_line(step.stderr_tail.strip()[-400:], 400))
+    else:
+        parts = (
+            f"{key} `{one_line(step.command)}` {how_it_ended(step)}",
+            last_line(step.stderr_tail or step.stdout_tail),
+        )
+    return ": ".join(filter(None, parts))

@@ -1,0 +1,55 @@
+"""Taking stock of a workspace after a turn: its snapshot, and the copy that checks run on."""
+
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from proveout.ids import Digest
+from proveout.scenario import Scenario
+from proveout.text import one_line
+from proveout.trees import Tree, load_tree, overlay
+from proveout_worker.agents.turn import Conversation
+from proveout_worker.protection import Review, installed_for_checks, review_changes
+from proveout_worker.sandbox.interface import Sandbox
+
+_LISTED_PATHS = 100
+
+
+@dataclass(frozen=True)
+class Stock:
+    snapshot: Digest
+    review: Review
+    copy: Sandbox | None
+    """None after tampering, when nothing is checked."""
+
+
+async def take_stock(scenario: Scenario, before: Tree, conversation: Conversation, cleanup: AsyncExitStack) -> Stock:
+    """An agent that stays must be paused. If it stirred all the same, it is ended and this is done again."""
+    sandbox = conversation.seat.sandbox
+
+    async def take() -> Stock:
+        after, snapshot = await sandbox.snapshot()
+        verifier = load_tree(scenario.verifier, conversation.seat.blobs)
+        review = review_changes(scenario, before, after, verifier)
+        if review.tampered:
+            return Stock(snapshot, review, None)
+        copy = await sandbox.fork(
+            review.keep, overlay(review.restore, verifier), partial(installed_for_checks, scenario)
+        )
+        cleanup.push_async_callback(copy.stop)
+        return Stock(snapshot, review, copy)
+
+    if (process := conversation.process) and process.is_still():
+        with suppress(OSError):
+            stock = await take()
+            if process.is_still():
+                return stock
+    await conversation.end()
+    return await take()
+
+
+def listed(paths: tuple[str, ...]) -> tuple[str, ...]:
+    """As many as belong in an event, caches last. The snapshots hold the rest."""
+    ordered = sorted(paths, key=lambda path: "__pycache__" in path)
+    names = tuple(one_line(path) for path in ordered[:_LISTED_PATHS])
+    return (*names, f"and {len(paths) - _LISTED_PATHS:,} more") if len(paths) > _LISTED_PATHS else names

@@ -1,0 +1,1 @@
+"""The agents that Proveout can drive, as data. `entry` holds the words for describing one."""
