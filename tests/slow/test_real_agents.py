@@ -92,7 +92,9 @@ def test_it_calls_mcp_tools_and_is_offered_a_skill_and_instructions(project, age
     results = [call["result"] for call in project.json("show", run["id"])["tool_calls"]]
     assert "41 crates of figs over stdio" in results[0] and "41 crates of figs over http" in results[1]
     sent = "".join(requests_of(project, run))
-    assert "How to load a wagon safely." in sent and "Mind the forklift." in sent
+    assert "pallet-stacking" in sent and "Mind the forklift." in sent
+    # Codex lists every skill by name alone, its own too.
+    assert "How to load a wagon safely." in sent or agent == "codex"
 
 
 def test_vscode_offers_an_extensions_tool_and_a_broken_extension_is_no_baseline_run(project):

@@ -37,13 +37,13 @@ async def open_session(connection: acp.Agent, seat: Seat, notes: list[str]) -> s
     session = await connection.new_session(cwd=WORKSPACE, mcp_servers=[_server(*pair) for pair in servers.items()])
     if agent.acp_mode:
         await connection.set_session_mode(session_id=session.session_id, mode_id=agent.acp_mode)
-    # An agent with settings of its own has been told already.
-    wanted = {} if agent.settings else {"model": profile.model, "thought_level": profile.reasoning_effort}
+    # An agent with settings of its own has been told already, but its session's default effort can overrule them.
+    wanted = {"model": None if agent.settings else profile.model, "thought_level": profile.reasoning_effort}
     for category, value in wanted.items():
         options = [option for option in session.config_options or () if option.category == category]
         if option := next((option for option in options if value in _choices(option)), None):
             await connection.set_config_option(session_id=session.session_id, config_id=option.id, value=value or "")
-        elif value and (options or category != "model"):
+        elif value and not agent.settings and (options or category != "model"):
             notes.append(f"the agent has no ACP option for '{value}', which it was given only as a variable")
     return session.session_id
 
