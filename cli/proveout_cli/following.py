@@ -21,14 +21,20 @@ _SHOW_EVERY_SECONDS = 0.25
 
 
 async def follow(
-    host: Host, accepted: SubmissionAccepted, runs: Collection[RunId], ask: Coroutine[Any, Any, object]
+    host: Host,
+    accepted: SubmissionAccepted,
+    runs: Collection[RunId],
+    ask: Coroutine[Any, Any, object],
+    *,
+    rejudging: bool = False,
 ) -> None:
     """Run `ask`, which has the services take up `runs`, and return when each has been attributed."""
     records, waiting, ended = host.records, set(runs), list[RunId]()
     all_ended, stop = asyncio.Event(), asyncio.Event()
 
     def on_attributed(event: RunAttributed) -> None:
-        if event.run in waiting:
+        is_awaited = event.ordinal > 1 and event.owner == records.log.owner if rejudging else event.ordinal == 1
+        if is_awaited and event.run in waiting:
             waiting.remove(event.run)
             ended.append(event.run)
         if not waiting:

@@ -53,7 +53,7 @@ class Host:
         self.own_prices = load_own_prices(environment, self.site.home)
         self.installer = Installer(cache_folder(environment), environment, tell)
 
-    async def start(self, slots: int) -> None:
+    async def start(self, slots: int, *, rejudging: bool = False) -> None:
         """With no slots, only the services that need no sandbox and no key."""
         site, records, stack = self.site, self.records, self._stack
         Scheduler(scheduler := self._service("scheduler"), records)
@@ -67,7 +67,7 @@ class Host:
             )
             backend = local_backend(site)
             stack.push_async_callback(backend.close)
-            Worker(self._service("worker"), records, backend, self.installer, slots)
+            Worker(self._service("worker"), records, backend, self.installer, slots, rejudging=rejudging)
         await records.leases.renew(records.log.owner)
         scheduler.keep_running(records.leases.keep(records.log.owner))
         stack.push_async_callback(self._stop_services)

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -33,6 +34,16 @@ def _above_zero(_: object, dollars: float | None) -> None:
 MaxUsd = Annotated[
     float | None, Parameter(validator=_above_zero, help="Start no model call once the submission has cost this much.")
 ]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions:
+    judge_model: Annotated[str | None, Parameter(help="Also JUDGE_MODEL.")] = None
+    judge_strategy: Annotated[Literal["bundled", "independent"] | None, Parameter(help="Also JUDGE_STRATEGY.")] = None
+    judge_max_parallelism: Annotated[int | None, Parameter(help="Also JUDGE_MAX_PARALLELISM.")] = None
+    judge_timeout: Annotated[int | None, Parameter(help="In milliseconds. Also JUDGE_TIMEOUT.")] = None
+    feedback_model: Annotated[str | None, Parameter(help="Also FEEDBACK_MODEL.")] = None
 
 
 def with_prices(prices: Path | None) -> Mapping[str, str]:

@@ -60,7 +60,9 @@ def find_version(argument: str, shelf: Shelf) -> tuple[SavedProfile, ProfileSave
 
 def with_stand_in(profile: Profile, agent: str) -> Profile:
     """The profile's product, with `oracle` or `nop` in place of its agent."""
-    product = {key: getattr(profile, key) for key in ("labels", "files", "setup", "env", "secrets", "host_ports")}
+    product = {
+        key: getattr(profile, key) for key in ("labels", "files", "setup", "env", "secrets", "host_ports", "resources")
+    }
     return Profile(name=f"{profile.name}+{agent}", agent=agent, **product)
 
 

@@ -51,9 +51,9 @@ class Progress(AbstractContextManager["Progress"]):
             self._running.pop(run.id, None)
             row = report_run(run, self._accepted, counted=True)
             details = ", ".join(filter(None, (phrases.cause_and_flags(row), phrases.labels(row))))
-            lines.append(
-                f"[{self._done}/{self._total}] {row.outcome} {self._name(run.id)}{f' ({details})' if details else ''}"
-            )
+            is_result = run.judgings[max(run.judgings)].counts
+            said = f"{row.outcome} {self._name(run.id)}{f' ({details})' if details else ''}"
+            lines.append(f"[{self._done}/{self._total}] {said if is_result else self._name(run.id)}")
         tell("\n".join(lines))
 
     def _name(self, run: RunId) -> str:

@@ -8,9 +8,16 @@ from proveout.access import Secret
 from proveout.agents.catalog import agent_named
 from proveout.definitions.price_file import PRICES_SETTING
 from proveout.errors import InputError
+from proveout.folds import Submission
+from proveout.judge_settings import ModelChoice
+from proveout.scenario import Scenario
+from proveout.wire.calls import reaches_cap
 from proveout_cli.hosting import Host
 from proveout_cli.profiles import Chosen
 from proveout_gateway.routing import check_trusted_certificates
+from proveout_post_processor.phrases import dollars
+
+_OTHER_JUDGE = "set JUDGE_BASE_URL and JUDGE_API_KEY for another endpoint"
 
 
 def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped: bool) -> None:
@@ -33,6 +40,26 @@ def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped
                     raise InputError(f"agent '{profile.agent}' needs {name} on PATH. On Debian: apt install {name}")
             if agent.package:
                 host.installer.install(agent.package, profile)
+
+
+def provide_judge(scenario: Scenario, where: str, host: Host, *, capped: bool, may_speak: bool = True) -> None:
+    if (settings := scenario.judge) is None:
+        return
+    speaks = may_speak and any(gate.max_iterations > 1 for gate in scenario.stages)
+    for choice in (settings.judge, settings.feedback) if speaks else (settings.judge,):
+        provide_model(choice, where, host, capped=capped)
+
+
+def provide_model(choice: ModelChoice, where: str, host: Host, *, capped: bool) -> None:
+    check_trusted_certificates(host.site.environment)
+    try:
+        host.keys.keys_at(choice.provider)
+    except InputError as error:
+        said = str(error).replace("name another variable in provider.key_env", _OTHER_JUDGE)
+        raise InputError(f"{where}: judging takes a model ({choice.model}), but {said}") from None
+    if capped:
+        with _at(where):
+            _require_price(choice.model, choice.provider.url, host)
 
 
 def provide_secrets(secrets: Mapping[str, Secret], locations: Mapping[str, str], host: Host) -> None:
@@ -59,3 +86,14 @@ def _at(where: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
+
+
+def cap_with_room(submission: Submission, max_usd: float | None) -> float | None:
+    """The cap that is to hold from here on."""
+    cap = submission.max_usd if max_usd is None else max_usd
+    if cap is not None and reaches_cap(submission.spent_usd, cap):
+        raise InputError(
+            f"{submission.id} has spent {dollars(submission.spent_usd)}, "
+            f"which reaches the cap of ${cap:g}. Raise it with --max-usd."
+        )
+    return cap

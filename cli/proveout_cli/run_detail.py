@@ -2,22 +2,45 @@
 
 import json
 
+import msgspec
 from msgspec import Struct
 
 from proveout.blobs import BlobStore
-from proveout.events import CheckVerdict, ReportedToolCall, SubmissionAccepted
+from proveout.events import CheckVerdict, ReportedToolCall, SubmissionAccepted, TurnFinished
 from proveout.folds import Run, counted_attempt
 from proveout.ids import Digest
+from proveout.judge_settings import JudgeSettings, Persona
 from proveout.profile import Profile
 from proveout.read_model import ReadModel
 from proveout.scenario import Scenario
 from proveout.text import printable
 from proveout.trees import changed_paths, load_tree
+from proveout.verdicts import Citation, Verdict
 from proveout.wire.calls import Call, CallKind, ToolCall
 from proveout.wire.extraction import read_calls
 from proveout.wire.stored import entries_of
 from proveout_cli.lookup import newest_attempt
 from proveout_post_processor.report import RunReport, report_run
+
+
+class TurnDetail(Struct, kw_only=True):
+    turn: int
+    gate: str
+    prompt: str
+    reply: str
+    verdict: Verdict | None
+    failure: str | None
+    feedback: str | None
+
+
+class VerdictDetail(Struct, kw_only=True):
+    criterion: str
+    turn: int
+    verdict: Verdict
+    reason: str
+    citations: list[Citation]
+    by: str
+    observation: bool
 
 
 class RunDetail(Struct, kw_only=True):
@@ -27,6 +50,11 @@ class RunDetail(Struct, kw_only=True):
     calls: list[Call]
     acp_tool_calls: list[ReportedToolCall]
     checks: list[CheckVerdict]
+    conversation: list[TurnDetail]
+    verdicts: list[VerdictDetail]
+    """The newest on each criterion."""
+    persona: Persona | None
+    judge_settings: JudgeSettings | None
     changes: dict[str, str]
     """`added`, `changed` or `removed`, by path."""
 
@@ -41,7 +69,9 @@ def text_of(digest: Digest | None, blobs: BlobStore) -> str:
 
 def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blobs: BlobStore) -> RunDetail:
     reference, _ = accepted.request(run.key.request)
-    scenario = blobs.read_value(reference.digest, Scenario)
+    requested = run.judging.requested
+    scenario = blobs.read_value(requested.scenario if requested else reference.digest, Scenario)
+    persona = blobs.read_value(reference.digest, Scenario).persona
     attempts = [model.run(run.key._replace(attempt=n + 1).run) for n in range(newest_attempt(run.id, model))]
     changes = {}
     if run.turns:
@@ -59,15 +89,34 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
             for call in blobs.read_value(turn.reported_tools, list[ReportedToolCall])
         ],
         checks=list(run.judgement.checks if run.judgement else ()),
+        conversation=[_turn_detail(turn, run, scenario.task, blobs) for turn in run.turns],
+        verdicts=[msgspec.convert(one, VerdictDetail, from_attributes=True) for one in run.judging.last_criteria],
+        persona=persona,
+        judge_settings=scenario.judge,
         changes={printable(path): change for path, change in changes.items()},
     )
 
 
+def _turn_detail(turn: TurnFinished, run: Run, task: str, blobs: BlobStore) -> TurnDetail:
+    """With what the judge said then, whatever it has said since."""
+    judged = next((one for one in reversed(run.judgings[1].turns) if one.turn == turn.turn), None)
+    return TurnDetail(
+        turn=turn.turn,
+        gate=turn.gate,
+        prompt=text_of(turn.prompt, blobs) or task,
+        reply=text_of(turn.agent.stdout, blobs),
+        verdict=judged.verdict if judged else None,
+        failure=judged.failure if judged else None,
+        feedback=judged.feedback if judged else None,
+    )
+
+
 def trajectory_of(accepted: SubmissionAccepted, run: Run, model: ReadModel, blobs: BlobStore) -> bytes:
-    from proveout_post_processor.trajectory import build_trajectory
+    from proveout_post_processor.trajectory import Said, build_trajectory
 
     detail = gather_detail(accepted, run, model, blobs)
     profile = blobs.read_value(accepted.request(run.key.request)[1].digest, Profile)
     calls = list(zip(detail.calls, run.calls, strict=True))
-    trajectory = build_trajectory(detail.report, profile, detail.task, detail.reply, calls)
+    turns = [Said(one.prompt, one.reply, turn.at) for one, turn in zip(detail.conversation, run.turns, strict=True)]
+    trajectory = build_trajectory(detail.report, profile, turns or [Said(detail.task, None, None)], calls)
     return json.dumps(trajectory.model_dump(exclude_none=True), indent=2).encode() + b"\n"

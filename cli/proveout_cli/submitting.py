@@ -1,7 +1,7 @@
 """Resolving and freezing all that a submission needs. Every mistake of a user's shows here, before anything runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from proveout import __version__
@@ -11,8 +11,10 @@ from proveout.events import Recording, ScenarioRef, SubmissionAccepted
 from proveout.ids import new_id
 from proveout.read_model import ReadModel
 from proveout_cli.hosting import Host
+from proveout_cli.judging_choices import JudgingChoices
+from proveout_cli.libraries import libraries_of
 from proveout_cli.profiles import Chosen, choose_profile, save_profile, with_stand_in
-from proveout_cli.provisions import provide_for, provide_secrets
+from proveout_cli.provisions import provide_for, provide_judge, provide_secrets
 from proveout_cli.terminal import tell
 
 MAX_REQUESTS = 100_000
@@ -29,6 +31,7 @@ class Wish:
     replay: str | None = None
     stand_in: str | None = None
     """An agent that needs no model, to take the place of each profile's own."""
+    judging: JudgingChoices = field(default_factory=JudgingChoices)
 
 
 async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
@@ -36,7 +39,9 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     model = await records.feed.current()
     host.keys.learn(secret.from_env for source in wish.sources for secret in source.file.secrets.values())
     blanked_before = records.blobs.redactor.hits
-    hidden = hidden_by(wish.sources, host.site.home.root)
+    libraries = libraries_of(model, records.blobs)
+    sources = [source.with_criteria(libraries) for source in wish.sources]
+    hidden = hidden_by(sources, host.site.home.root)
     shelf = model.shelf()
     chosen = [choose_profile(argument, records, shelf, host.keys, host.installer, hidden) for argument in wish.profiles]
     if wish.stand_in:
@@ -51,16 +56,21 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
             if source.file.solution is None:
                 raise source.document.error("the oracle runs a scenario's solution. Add 'solution: SCRIPT'.")
     replay = _recording(wish, host, model) if wish.replay else None
-    provide_for(chosen, host, replaying=replay is not None, capped=wish.max_usd is not None)
-    scenarios = [source.freeze(records.blobs, hidden, tell) for source in wish.sources]
-    for source, scenario in zip(wish.sources, scenarios, strict=True):
+    environment, capped = host.site.environment, wish.max_usd is not None
+    scenarios = [wish.judging.apply(one.freeze(records.blobs, hidden, tell), one, environment) for one in sources]
+    for source, scenario in zip(sources, scenarios, strict=True):
+        provide_judge(scenario, source.document.where("criteria"), host, capped=capped)
         provide_secrets(
             scenario.secrets, {name: source.document.where("secrets", name) for name in scenario.secrets}, host
         )
+    provide_for(chosen, host, replaying=replay is not None, capped=capped)
     accepted = SubmissionAccepted(
         submission=new_id(),
         name=wish.name,
-        scenarios=tuple(ScenarioRef(scenario.id, records.blobs.write_value(scenario)) for scenario in scenarios),
+        scenarios=tuple(
+            ScenarioRef(one.id, records.blobs.write_value(one), tuple(gate.name for gate in one.stages))
+            for one in scenarios
+        ),
         profiles=tuple([await save_profile(one, records) for one in chosen]),
         repeat=wish.repeat,
         timeout_multiplier=wish.timeout_multiplier,

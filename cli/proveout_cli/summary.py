@@ -32,7 +32,7 @@ def print_report(report: Report, *, as_json: bool, every_run: bool = False) -> N
                 )
                 for r in runs
             ],
-            [list(filter(None, (run.evidence, *run.notes))) for run in runs],
+            [list(filter(None, (run.evidence, *phrases.progress(run), *run.notes))) for run in runs],
         )
     if hidden := len(report.runs) - len(runs):
         say(f"{counted(hidden, 'run')} not shown: 'proveout runs {report.submission}' lists them all.")

@@ -7,8 +7,10 @@ import sys
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
+from proveout.errors import InputError
 from proveout.text import printable
 
 _COLOURS = {"passed": "32", "failed": "31", "error": "33", "cancelled": "2", "ok": "32", "problem": "31"}
@@ -38,6 +40,13 @@ def write_bytes(content: bytes) -> None:
         sys.stdout.buffer.write(content)
         if sys.stdout.isatty():
             sys.stdout.buffer.flush()
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.") from None
 
 
 def uses_colour(stream: TextIO) -> bool:

@@ -1,4 +1,4 @@
-"""What a scenario or a profile lets a run use of the user's own: secrets and ports."""
+"""What a scenario or a profile lets a run use: the user's secrets, and resources."""
 
 from msgspec import Struct
 
@@ -8,3 +8,15 @@ class Secret(Struct, frozen=True, kw_only=True):
 
     from_env: str
     hosts: tuple[str, ...]
+
+
+class Resource(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Something that a run depends on. What `setup` leaves running lives until `teardown` has run."""
+
+    name: str
+    setup: str
+    teardown: str | None = None
+    exports: tuple[str, ...] = ()
+    """Variables that the agent must get from it."""
+    ports: tuple[int, ...] = ()
+    """Beside those that it listens on after `setup`, and those that its variables name."""

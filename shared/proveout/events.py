@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from proveout.ids import Digest, RunId, subject_token
-from proveout.verdicts import Cause, Fault, Flag, Outcome, Verdict
+from proveout.judge_settings import JudgeSettings
+from proveout.verdicts import FIRST_GATE, Cause, Citation, Fault, Flag, Outcome, Verdict
 from proveout.wire.calls import CallSummary
 
 SUBJECT_PREFIX = "proveout.events"
@@ -59,6 +60,26 @@ class TurnEvent(RunEvent, frozen=True, kw_only=True):
         return f"{self.run}.{self.gate}.{self.turn}"
 
 
+class JudgingEvent(TurnEvent, frozen=True, kw_only=True):
+    ordinal: int = 1
+    """1 while the run is under way. Each re-judgement has the next."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}.{self.ordinal}"
+
+
+class CriteriaSaved(Event, frozen=True, kw_only=True):
+    """The home's library of criteria, whole."""
+
+    ordinal: int
+    criteria: Digest
+
+    @property
+    def key(self) -> str:
+        return str(self.ordinal)
+
+
 class ProfileSaved(Event, frozen=True, kw_only=True):
     name: str
     number: int
@@ -85,6 +106,7 @@ class ProfileDescribed(Event, frozen=True, kw_only=True):
 class ScenarioRef(Struct, frozen=True):
     id: str
     digest: Digest
+    gates: tuple[str, ...] = (FIRST_GATE,)
 
 
 class ProfileRef(Struct, frozen=True, kw_only=True):
@@ -282,6 +304,17 @@ class ExchangeRecorded(RunEvent, frozen=True, kw_only=True):
         return f"{self.run}.{self.number}"
 
 
+class JudgeExchangeRecorded(ExchangeRecorded, frozen=True, kw_only=True):
+    """Of the judge's traffic, which counts towards the cap and never as the agent's."""
+
+    ordinal: int
+    session: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.session}.{self.number}"
+
+
 class ReplayDiffered(RunEvent, frozen=True, kw_only=True):
     """The first point at which a replayed session left its recording."""
 
@@ -297,17 +330,48 @@ class HarCaptured(TurnEvent, frozen=True, kw_only=True):
     har: Digest
 
 
-class CheckExecuted(TurnEvent, frozen=True, kw_only=True):
+class CheckExecuted(JudgingEvent, frozen=True, kw_only=True):
     check: int
+    """Its place in the scenario's plan."""
+    execution: Execution
+    part: str = "verify"
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}.{self.ordinal}.{self.check}"
+
+
+class TornDown(RunEvent, frozen=True, kw_only=True):
+    """A resource or a deployment. It may come after the run's end."""
+
+    what: str
     execution: Execution
 
     @property
     def key(self) -> str:
-        return f"{self.run}.{self.gate}.{self.turn}.{self.check}"
+        return f"{self.run}.{subject_token(self.what)}"
 
 
-class EvidenceSealed(TurnEvent, frozen=True, kw_only=True):
-    pass
+class EvidenceSealed(JudgingEvent, frozen=True, kw_only=True):
+    whole: bool = True
+    """Every gate so far is to be judged, and not this one alone."""
+    last_chance: bool = True
+    """If it fails, the agent gets no further turn."""
+
+
+class CriterionJudged(JudgingEvent, frozen=True, kw_only=True):
+    criterion: str
+    check: int
+    """Its place in the scenario's plan. A criterion that is executed in two gates has two."""
+    verdict: Verdict
+    reason: str
+    citations: tuple[Citation, ...] = ()
+    by: Literal["check", "model", "parent"]
+    observation: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.gate}.{self.turn}.{self.ordinal}.{self.check}"
 
 
 class CheckVerdict(Struct, frozen=True, kw_only=True):
@@ -316,16 +380,22 @@ class CheckVerdict(Struct, frozen=True, kw_only=True):
     reason: str
 
 
-class TurnJudged(TurnEvent, frozen=True, kw_only=True):
-    ordinal: int = 1
+class TurnJudged(JudgingEvent, frozen=True, kw_only=True):
     verdict: Verdict
     checks: tuple[CheckVerdict, ...]
+    """Of `verify` and of the gates' own commands."""
     feedback: str | None = None
     """The next prompt, if the turn failed and there is to be another."""
-
-    @property
-    def key(self) -> str:
-        return f"{self.run}.{self.gate}.{self.turn}.{self.ordinal}"
+    failure: str | None = None
+    """The root failure, with its reason."""
+    fault: Fault | None = None
+    cancelled_because: str | None = None
+    gates: dict[str, Verdict] = {}
+    """These three cover the whole run, as it now stands."""
+    criteria: dict[str, Verdict] = {}
+    observations: dict[str, Verdict] = {}
+    judge: JudgeSettings | None = None
+    notes: tuple[str, ...] = ()
 
 
 class RunFinished(RunEvent, frozen=True, kw_only=True):
@@ -334,8 +404,33 @@ class RunFinished(RunEvent, frozen=True, kw_only=True):
     cancelled_because: str | None = None
 
 
+class RejudgeRequested(RunEvent, frozen=True, kw_only=True):
+    ordinal: int
+    scenario: Digest
+    """The run's own, with the criteria and the judge that are to be used."""
+    calibration: bool = False
+    """It measures the judge, and changes no result."""
+    batch: int = 1
+    """How many runs this owner is judging again."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.ordinal}"
+
+
+class RunRejudged(RunFinished, frozen=True, kw_only=True):
+    """The outcome of a re-judgement. The run's own ending stays."""
+
+    ordinal: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.ordinal}"
+
+
 class RunAttributed(RunEvent, frozen=True, kw_only=True):
     ordinal: int = 1
+    """That of the judgement."""
     cause: Cause | None
     evidence: str | None
     flags: tuple[Flag, ...]
@@ -346,14 +441,15 @@ class RunAttributed(RunEvent, frozen=True, kw_only=True):
 
 
 class ReportPublished(SubmissionEvent, frozen=True, kw_only=True):
-    """Written each time the last open run of a submission has been attributed."""
+    """Written each time the last open run of a submission has been attributed, and after a re-judgement."""
 
     attempts: int
     report: Digest
+    rejudged: bool = False
 
     @property
     def key(self) -> str:
-        return f"{self.submission}.{self.attempts}"
+        return f"{self.submission}.{self.attempts}{f'.{self.owner}' if self.rejudged else ''}"
 
 
 type AnyEvent = (
@@ -381,6 +477,12 @@ type AnyEvent = (
     | RunFinished
     | RunAttributed
     | ReportPublished
+    | CriteriaSaved
+    | JudgeExchangeRecorded
+    | CriterionJudged
+    | TornDown
+    | RejudgeRequested
+    | RunRejudged
 )
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(AnyEvent)

@@ -1,30 +1,70 @@
 """Runs and submissions, as pure folds over their events."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from proveout.events import (
     AgentStopped,
     CheckExecuted,
+    CriterionJudged,
     Event,
     ExchangeRecorded,
     HarCaptured,
+    JudgeExchangeRecorded,
+    JudgingEvent,
+    RejudgeRequested,
     ReplayDiffered,
     RunAttributed,
     RunEvent,
     RunFinished,
     RunQueued,
+    RunRejudged,
     RunStarted,
     SetupFinished,
     SpendCapChanged,
     SubmissionAccepted,
+    TornDown,
     TurnFinished,
     TurnJudged,
 )
 from proveout.ids import RunId, RunKey
 from proveout.verdicts import Fault, FaultKind, Outcome
 from proveout.wire.calls import CallSummary, distinct_calls, spend_towards_cap
+
+
+@dataclass
+class Judging:
+    """One set of verdicts: the run's own, or a re-judgement."""
+
+    ordinal: int
+    requested: RejudgeRequested | None = None
+    checks: list[CheckExecuted] = field(default_factory=list)
+    criteria: list[CriterionJudged] = field(default_factory=list)
+    turns: list[TurnJudged] = field(default_factory=list)
+    exchanges: list[JudgeExchangeRecorded] = field(default_factory=list)
+    ending: RunFinished | None = None
+    attribution: RunAttributed | None = None
+
+    @property
+    def counts(self) -> bool:
+        """A re-judgement does once it is complete."""
+        return self.requested is None or bool(
+            self.attribution
+            and self.ending
+            and self.ending.outcome is not Outcome.CANCELLED
+            and not self.requested.calibration
+        )
+
+    @property
+    def last_criteria(self) -> list[CriterionJudged]:
+        """The newest verdict on each that was reached."""
+        newest = {one.check: one for one in self.criteria}
+        return [newest[number] for number in sorted(newest)]
+
+    @property
+    def calls(self) -> list[CallSummary]:
+        return [call for exchange in self.exchanges for call in exchange.calls]
 
 
 @dataclass
@@ -36,12 +76,12 @@ class Run:
     turns: list[TurnFinished] = field(default_factory=list)
     exchanges: list[ExchangeRecorded] = field(default_factory=list)
     hars: list[HarCaptured] = field(default_factory=list)
-    checks: list[CheckExecuted] = field(default_factory=list)
+    teardowns: list[TornDown] = field(default_factory=list)
     stopped: AgentStopped | None = None
     difference: ReplayDiffered | None = None
-    judgement: TurnJudged | None = None
     finished: RunFinished | None = None
-    attribution: RunAttributed | None = None
+    judgings: dict[int, Judging] = field(default_factory=lambda: {1: Judging(1)})
+    _shown: int = 1
 
     @classmethod
     def of(cls, run_id: RunId, events: Iterable[Event]) -> Self:
@@ -52,6 +92,10 @@ class Run:
 
     def apply(self, event: Event) -> None:
         match event:
+            case RejudgeRequested():
+                self.judgings[event.ordinal] = Judging(event.ordinal, event)
+            case JudgeExchangeRecorded():
+                self.judgings[event.ordinal].exchanges.append(event)
             case ExchangeRecorded():
                 self.exchanges.append(event)
             case HarCaptured():
@@ -60,8 +104,21 @@ class Run:
                 self.difference = event
             case AgentStopped():
                 self.stopped = event
+            case TornDown():
+                self.teardowns.append(event)
+            case RunRejudged():
+                self.judgings[event.ordinal].ending = event
             case RunAttributed():
-                self.attribution = event
+                self.judgings[event.ordinal].attribution = event
+                self._shown = max(ordinal for ordinal, judging in self.judgings.items() if judging.counts)
+            case JudgingEvent() if self.judgings[event.ordinal].ending:
+                pass
+            case CheckExecuted():
+                self.judgings[event.ordinal].checks.append(event)
+            case CriterionJudged():
+                self.judgings[event.ordinal].criteria.append(event)
+            case TurnJudged():
+                self.judgings[event.ordinal].turns.append(event)
             case _ if self.finished:
                 pass  # A worker that has not yet heard of the ending still costs money, but changes no result.
             case RunQueued():
@@ -72,12 +129,25 @@ class Run:
                 self.setup = event
             case TurnFinished():
                 self.turns.append(event)
-            case CheckExecuted():
-                self.checks.append(event)
-            case TurnJudged():
-                self.judgement = event
             case RunFinished():
-                self.finished = event
+                self.finished = self.judgings[1].ending = event
+
+    def under(self, ordinal: int) -> Self:
+        """The run as one judging has it, whichever counts."""
+        return replace(self, _shown=ordinal)
+
+    @property
+    def judging(self) -> Judging:
+        """The latest that counts."""
+        return self.judgings[self._shown]
+
+    @property
+    def judgement(self) -> TurnJudged | None:
+        return self.judging.turns[-1] if self.judging.turns else None
+
+    @property
+    def attribution(self) -> RunAttributed | None:
+        return self.judging.attribution
 
     @property
     def key(self) -> RunKey:
@@ -85,11 +155,11 @@ class Run:
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.finished.outcome if self.finished else None
+        return ending.outcome if (ending := self.judging.ending) else None
 
     @property
     def fault(self) -> Fault | None:
-        return self.finished.fault if self.finished else None
+        return ending.fault if (ending := self.judging.ending) else None
 
     @property
     def tampered(self) -> bool:
@@ -106,13 +176,19 @@ class Run:
 
     @property
     def last_checks(self) -> list[CheckExecuted]:
-        return [check for check in self.checks if check.turn == self.turns[-1].turn]
+        last = self.judgement
+        return [one for one in self.judging.checks if last and (one.gate, one.turn) == (last.gate, last.turn)]
 
     @property
     def calls(self) -> list[CallSummary]:
         """In the order in which they were made."""
         exchanges = sorted(self.exchanges, key=lambda exchange: exchange.number)
         return distinct_calls([call for exchange in exchanges for call in exchange.calls])
+
+    @property
+    def judge_calls(self) -> list[CallSummary]:
+        """Over every judging."""
+        return [call for judging in self.judgings.values() for call in judging.calls]
 
 
 @dataclass
@@ -142,7 +218,7 @@ class Submission:
 
     @property
     def spent_usd(self) -> float:
-        return sum(spend_towards_cap(run.calls) for run in self.runs)
+        return sum(spend_towards_cap([*run.calls, *run.judge_calls]) for run in self.runs)
 
     def attempts(self) -> dict[int, list[Run]]:
         """By request number."""

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from proveout.access import Secret
+from proveout.access import Resource, Secret
 from proveout.ids import Digest
 
 
@@ -48,6 +48,10 @@ PROVIDER_DEFAULTS = {
     ),
     ProviderKind.GITHUB: ProviderDefaults("https://models.github.ai/inference", "GITHUB_TOKEN", (Wire.CHAT,)),
 }
+
+
+def maker_of(model: str) -> ProviderKind | None:
+    return {"claude": ProviderKind.ANTHROPIC, "gemini": ProviderKind.GEMINI}.get(model.partition("-")[0])
 
 
 def origin_of(url: str) -> str:
@@ -145,3 +149,4 @@ class Profile(Struct, frozen=True, kw_only=True, omit_defaults=True):
     extensions: tuple[Extension, ...] = ()
     terminal: Terminal | None = None
     wait_until: str | None = None
+    resources: tuple[Resource, ...] = ()

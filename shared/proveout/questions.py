@@ -9,6 +9,7 @@ from nats.errors import NoRespondersError
 
 from proveout.errors import ProveoutError
 from proveout.ids import Digest, RunId
+from proveout.judge_settings import Role
 
 GATEWAY_PORT = 18642
 """Where the gateway answers on a sandbox's own loopback."""
@@ -33,6 +34,9 @@ async def ask[A](client: Client, subject: str, question: Struct, answer: type[A]
 
 class OpenSession(Struct, frozen=True):
     run: RunId
+    ordinal: int = 1
+    role: Role | None = None
+    """For the judge, which reaches one model and nothing else."""
 
     @staticmethod
     def subject(owner: str) -> str:
@@ -42,6 +46,7 @@ class OpenSession(Struct, frozen=True):
 class Session(Struct, frozen=True, kw_only=True):
     """A run's place on one gateway instance."""
 
+    id: str
     instance: str
     host: str
     port: int
@@ -53,6 +58,16 @@ class Session(Struct, frozen=True, kw_only=True):
     """What it holds in place of each secret."""
     authority: str = ""
     """The certificate of the CA that signs what the gateway opens, in PEM."""
+
+
+class CloseSession(Struct, frozen=True):
+    """For a session that does not end with its run. Answered with why the spend cap stopped it, if it did."""
+
+    session: str
+
+    @staticmethod
+    def subject(instance: str) -> str:
+        return f"proveout.gateway.{instance}.close"
 
 
 class CaptureHar(Struct, frozen=True):
@@ -100,6 +115,8 @@ class LendKey(Struct, frozen=True):
     """For one call of a run. It gets only a key that is bound to the origin of that run's provider."""
 
     run: RunId
+    ordinal: int = 1
+    role: Role | None = None
 
     @staticmethod
     def subject(owner: str) -> str:

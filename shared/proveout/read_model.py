@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from proveout.events import (
+    CriteriaSaved,
     Event,
     ProfileDescribed,
     ProfileSaved,
@@ -166,6 +167,11 @@ class ReadModel:
     def shelf(self) -> Shelf:
         rows = self._db.execute("SELECT body FROM profiles JOIN events USING (position) ORDER BY position")
         return Shelf.of(decode_event(body) for (body,) in rows)
+
+    def criteria(self) -> CriteriaSaved | None:
+        """The home's library as it now stands."""
+        saved = [one.event for one in self.events(submission="") if isinstance(one.event, CriteriaSaved)]
+        return saved[-1] if saved else None
 
     def runs_under_way(self) -> list[OpenRun]:
         """Those that were started or have ended, and are not attributed yet."""

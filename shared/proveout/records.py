@@ -4,15 +4,16 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from proveout.access import Secret
+from proveout.access import Resource, Secret
 from proveout.blobs import BlobStore
 from proveout.errors import ProveoutError
 from proveout.events import SubmissionAccepted
 from proveout.feed import Feed
 from proveout.ids import RunId, RunKey
+from proveout.judge_settings import Role
 from proveout.leases import Leases
 from proveout.log import EventLog
-from proveout.profile import Profile, origin_of
+from proveout.profile import Profile, Provider, origin_of
 from proveout.scenario import Scenario
 
 
@@ -24,6 +25,22 @@ class Order:
     submission: SubmissionAccepted
     scenario: Scenario
     profile: Profile
+    ordinal: int = 1
+    """Above 1 for a re-judgement, whose `scenario` has its own criteria and judge."""
+
+    def provider_for(self, role: Role | None) -> Provider | None:
+        """With no role, the agent's."""
+        if role is None:
+            return self.profile.provider
+        return self.scenario.judge.model_for(role).provider if self.scenario.judge else None
+
+    @property
+    def resources(self) -> tuple[Resource, ...]:
+        return (*self.scenario.resources, *self.profile.resources)
+
+    @property
+    def tears_down(self) -> bool:
+        return any(one.teardown for one in self.resources) or any(gate.teardown for gate in self.scenario.gates)
 
     @property
     def secrets(self) -> dict[str, Secret]:
@@ -58,13 +75,15 @@ class Records:
             self._accepted[submission] = found
         return self._accepted[submission]
 
-    async def order(self, run: RunId) -> Order:
+    async def order(self, run: RunId, ordinal: int = 1) -> Order:
         key = RunKey.of(run)
         accepted = await self.accepted(key.submission)
         scenario, profile = accepted.request(key.request)
+        asked = (await self.feed.current()).run(run).judgings[ordinal].requested if ordinal > 1 else None
         return Order(
             run,
             accepted,
-            self.blobs.read_value(scenario.digest, Scenario),
+            self.blobs.read_value(asked.scenario if asked else scenario.digest, Scenario),
             self.blobs.read_value(profile.digest, Profile),
+            ordinal,
         )

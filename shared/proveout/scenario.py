@@ -1,11 +1,15 @@
 """A scenario as frozen at submission: what must stay equal between the profiles that are compared."""
 
+from collections.abc import Container
 from typing import Literal
 
 from msgspec import Struct
 
-from proveout.access import Secret
+from proveout.access import Resource, Secret
+from proveout.criteria import Criterion, Gate
 from proveout.ids import Digest
+from proveout.judge_settings import Answer, JudgeSettings, Persona
+from proveout.verdicts import FIRST_GATE
 
 
 class InjectedFault(Struct, frozen=True, kw_only=True):
@@ -41,3 +45,21 @@ class Scenario(Struct, frozen=True, kw_only=True):
     verify_seconds: float
     setup_seconds: float
     max_iterations: int = 1
+    criteria: tuple[Criterion, ...] = ()
+    """Parents first."""
+    gates: tuple[Gate, ...] = ()
+    """Empty where `verify` is all."""
+    judge: JudgeSettings | None = None
+    """None if no model is needed."""
+    persona: Persona | None = None
+    answers: tuple[Answer, ...] = ()
+    resources: tuple[Resource, ...] = ()
+
+    def prompts_given(self, gates: Container[str]) -> str:
+        """All that an agent which came to these gates was asked for."""
+        return "\n\n".join(gate.prompt for gate in self.stages if gate.name in gates) or self.stages[0].prompt
+
+    @property
+    def stages(self) -> tuple[Gate, ...]:
+        """The gates that run. There is always one."""
+        return self.gates or (Gate(name=FIRST_GATE, prompt=self.task, max_iterations=self.max_iterations),)

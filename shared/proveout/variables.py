@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping
+from typing import Any
 
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 NO_PROXY_VARIABLES = ("NO_PROXY", "no_proxy")
@@ -43,6 +44,15 @@ def references(value: str) -> list[str]:
 
 def fill(text: str, variables: Mapping[str, str]) -> str:
     return _REFERENCE.sub(lambda found: found[0][1:] if found[1] else variables.get(found[2], ""), text)
+
+
+def fill_all(value: Any, variables: Mapping[str, str]) -> Any:
+    """Every text in data that is yet to be written out, so that no value can break out of its string."""
+    if isinstance(value, Mapping):
+        return {fill(key, variables): fill_all(item, variables) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [fill_all(item, variables) for item in value]
+    return fill(value, variables) if isinstance(value, str) else value
 
 
 def expand(base: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The words in which results are told."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ class Outcome(StrEnum):
 
 
 class Verdict(StrEnum):
-    """Of a check or a gate."""
+    """Of a check, a criterion or a gate."""
 
     PASSED = "passed"
     FAILED = "failed"
@@ -45,6 +46,7 @@ class FaultKind(StrEnum):
     SETUP = "setup"
     PROVIDER = "provider"
     VERIFIER = "verifier"
+    JUDGE = "judge"
 
 
 class Fault(Struct, frozen=True):
@@ -52,6 +54,28 @@ class Fault(Struct, frozen=True):
 
     kind: FaultKind
     detail: str
+
+
+class Citation(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Where a verdict's evidence is: a file, a tool call or the reply, with a quote; or a search that found nothing."""
+
+    file: str | None = None
+    tool_call: int | None = None
+    reply: bool = False
+    quote: str | None = None
+    search: str | None = None
+
+
+class Ruling(Struct, frozen=True):
+    verdict: Verdict
+    reason: str
+    citations: tuple[Citation, ...] = ()
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """One that definitely failed outranks one that could not tell."""
+    found = set(verdicts)
+    return next((one for one in (Verdict.FAILED, Verdict.ERROR, Verdict.SKIPPED) if one in found), Verdict.PASSED)
 
 
 FIRST_GATE = "select"

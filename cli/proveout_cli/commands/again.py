@@ -12,7 +12,6 @@ from proveout.events import RetryRequested, SpendCapChanged, SubmissionAccepted,
 from proveout.folds import Run, counted_attempt
 from proveout.ids import RunId
 from proveout.verdicts import Outcome
-from proveout.wire.calls import reaches_cap
 from proveout_cli.following import final_report, follow, request_cancel
 from proveout_cli.hosting import Host, hosting
 from proveout_cli.lookup import find_run, find_submission, is_submission, newest_attempt
@@ -27,11 +26,10 @@ from proveout_cli.options import (
     with_prices,
 )
 from proveout_cli.profiles import Chosen
-from proveout_cli.provisions import provide_for, provide_secrets
+from proveout_cli.provisions import cap_with_room, provide_for, provide_judge, provide_secrets
 from proveout_cli.site import Site
 from proveout_cli.summary import exit_code, print_report
 from proveout_cli.terminal import tell
-from proveout_post_processor.phrases import dollars
 from proveout_post_processor.report import Report
 
 
@@ -121,19 +119,14 @@ async def _take_up(
 ) -> None:
     """Give each run of `again` a next attempt, and take over the `unstarted` ones."""
     records = host.records
-    so_far = (await records.feed.current()).submission(accepted)
-    cap = so_far.max_usd if max_usd is None else max_usd
-    if cap is not None and reaches_cap(so_far.spent_usd, cap):
-        raise InputError(
-            f"{accepted.submission} has spent {dollars(so_far.spent_usd)}, "
-            f"which reaches the cap of ${cap:g}. Raise it with --max-usd."
-        )
+    cap = cap_with_room((await records.feed.current()).submission(accepted), max_usd)
     one_of_each = {accepted.request(run.key.request): run.id for run in (*again, *unstarted)}
     chosen: dict[str, Chosen] = {}
     for (scenario, profile), run_id in one_of_each.items():
         order = await records.order(run_id)
         chosen[profile.label] = Chosen(order.profile, {"": f"profile {profile.label}"})
         provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
+        provide_judge(order.scenario, f"scenario {scenario.id}", host, capped=cap is not None)
     provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=cap is not None)
     retries: list[RunId] = [run.key._replace(attempt=run.key.attempt + 1).run for run in again]
     taken_over = [run.id for run in unstarted]

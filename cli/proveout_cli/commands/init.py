@@ -10,13 +10,19 @@ import proveout_suites
 from proveout.errors import InputError
 from proveout_cli.terminal import say
 
-_STARTER = Path(proveout_suites.__file__).with_name("starter")
 
-
-def init(folder: Annotated[Path, Parameter(help="Where to write the example.")] = Path(), /) -> None:
+def init(
+    folder: Annotated[Path, Parameter(help="Where to write the example.")] = Path(),
+    /,
+    *,
+    examples: Annotated[
+        bool, Parameter(help="Write one scenario each for a CLI, an MCP server, a skill, a library and an API.")
+    ] = False,
+) -> None:
+    origin = Path(proveout_suites.__file__).with_name("examples" if examples else "starter")
     files = {
-        folder / source.relative_to(_STARTER): source
-        for source in sorted(_STARTER.rglob("*"))
+        folder / source.relative_to(origin): source
+        for source in sorted(origin.rglob("*"))
         if source.is_file() and "__pycache__" not in source.parts
     }
     if taken := next((target for target in files if target.exists() or target.is_symlink()), None):
@@ -28,8 +34,12 @@ def init(folder: Annotated[Path, Parameter(help="Where to write the example.")] 
             say(f"wrote {target}")
     except OSError as error:
         raise InputError(f"cannot write {error.filename}: {error.strerror}.") from None
-    scenarios, scripted, claude = (
-        shlex.quote(str(folder / name)) for name in ("scenarios", "profiles/scripted.yaml", "profiles/claude-code.yaml")
-    )
-    say(f"\nNext:\n  proveout validate {scenarios}\n  proveout run {scenarios} -p {scripted}")
-    say(f"  ANTHROPIC_API_KEY=... proveout run {scenarios} -p {claude}")
+
+    def at(name: str) -> str:
+        return shlex.quote(str(folder / name))
+
+    say(f"\nNext:\n  proveout validate {at('scenarios')}")
+    if not examples:
+        say(f"  proveout run {at('scenarios')} -p {at('profiles/scripted.yaml')}")
+    scenarios, profile = ("scenarios/cli", "cli") if examples else ("scenarios", "claude-code")
+    say(f"  ANTHROPIC_API_KEY=... proveout run {at(scenarios)} -p {at(f'profiles/{profile}.yaml')}")

@@ -5,11 +5,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from proveout.events import Execution, TurnFinished
+from proveout.folds import Run
 from proveout.read_model import ReadModel
 from proveout.records import Records
 from proveout.shell import how_it_ended
 from proveout.text import one_line
-from proveout.wire.stored import entries_of, har_document
+from proveout.wire.stored import entries_of, har_document, load_entries
 from proveout_cli.connecting import read
 from proveout_cli.lookup import find_run
 from proveout_cli.options import AsJson, RunName
@@ -24,12 +26,14 @@ def logs(
     har: Annotated[bool, Parameter(help="Print the run's traffic as a HAR file instead.")] = False,
     acp: Annotated[bool, Parameter(help="Print what an ACP agent told its client instead.")] = False,
     atif: Annotated[bool, Parameter(help="Print the run as an ATIF trajectory instead.")] = False,
+    judge: Annotated[bool, Parameter(help="Print the judge's traffic as a HAR file instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
     async def look(records: Records, model: ReadModel) -> None:
         (accepted, found), blobs = find_run(run, model, records.log.actor), records.blobs
-        if har:
-            for piece in har_document(entries_of(found.exchanges, blobs)):
+        if har or judge:
+            of_judge = (exchange.entry for judging in found.judgings.values() for exchange in judging.exchanges)
+            for piece in har_document(load_entries(of_judge, blobs) if judge else entries_of(found.exchanges, blobs)):
                 write_bytes(piece)
             return
         if atif:
@@ -40,9 +44,9 @@ def logs(
             return
         steps = [
             *(("set-up", step) for step in (found.setup.steps if found.setup else ())),
-            *(("agent", turn.agent) for turn in found.turns),
+            *(step for turn in found.turns for step in _of_turn(turn, found)),
             *([("agent", found.stopped.agent)] if found.stopped else []),
-            *(("check", check.execution) for check in found.checks),
+            *(("teardown", torn.execution) for torn in found.teardowns),
         ]
         scripted = accepted.request(found.key.request)[1].scripted or any(call.scripted for call in found.calls)
         if as_json:
@@ -69,3 +73,8 @@ def logs(
             say(f"{found.id} has no output: {'it was cancelled' if found.outcome else 'no command has ended yet'}.")
 
     read(look)
+
+
+def _of_turn(turn: TurnFinished, run: Run) -> list[tuple[str, Execution]]:
+    judging = run.judging if turn is run.turns[-1] else run.judgings[1]
+    return [("agent", turn.agent), *(("check", one.execution) for one in judging.checks if one.turn == turn.turn)]

@@ -23,9 +23,8 @@ from proveout_cli.connecting import read
 from proveout_cli.options import AsJson
 from proveout_cli.profile_view import as_text, changes, expanded, plain
 from proveout_cli.profiles import Chosen, choose_profile, describe_profile, find_version, save_profile
+from proveout_cli.redacting import key_ring
 from proveout_cli.terminal import say, say_json, table, tell
-from proveout_token_manager.key_store import KeyStore
-from proveout_token_manager.keys import KeyRing
 from proveout_worker.agents.install import Installer
 
 profile = App(name="profile", help="Save, list, show and compare frozen profiles.")
@@ -149,7 +148,7 @@ def edit(
     text = description and description.encode(errors="replace").decode()
 
     async def change(records: Records, model: ReadModel) -> SavedProfile:
-        _key_ring(records)
+        key_ring(records)
         return await describe_profile(find_version(saved, model.shelf())[0].key, records, name=name, description=text)
 
     say(f"Profile '{read(change).name}' changed.")
@@ -157,11 +156,6 @@ def edit(
 
 def _heading(saved: SavedProfile) -> dict[str, Any]:
     return {"name": saved.name, "description": saved.description, "versions": [one.number for one in saved.versions]}
-
-
-def _key_ring(records: Records) -> KeyRing:
-    """Making one teaches the redactor every key, so that none is stored."""
-    return KeyRing(os.environ, KeyStore(Home.from_environment(os.environ), os.environ), records.blobs.redactor)
 
 
 def _chooser(records: Records, model: ReadModel) -> Callable[[str], Chosen]:
@@ -173,7 +167,7 @@ def _chooser(records: Records, model: ReadModel) -> Callable[[str], Chosen]:
         choose_profile,
         records=records,
         shelf=model.shelf(),
-        keys=_key_ring(records),
+        keys=key_ring(records),
         installer=installer,
         hidden=hidden,
     )

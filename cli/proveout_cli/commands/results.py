@@ -14,7 +14,7 @@ from proveout_cli.connecting import read
 from proveout_cli.lookup import find_submission
 from proveout_cli.options import AsJson, SubmissionName
 from proveout_cli.summary import print_report, tally
-from proveout_cli.terminal import say, table, write_bytes
+from proveout_cli.terminal import say, table, write_bytes, write_file
 from proveout_post_processor.markdown import to_markdown
 from proveout_post_processor.report import Report, build_report
 
@@ -38,13 +38,7 @@ def report(
     found = _report_of(submission)
     as_json = kind == "json" or (kind is None and (as_json or (output is not None and output.suffix == ".json")))
     content = found.to_json() if as_json else to_markdown(found).encode()
-    if output is None:
-        write_bytes(content)
-        return
-    try:
-        output.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}.") from None
+    write_file(output, content) if output else write_bytes(content)
 
 
 def submissions(

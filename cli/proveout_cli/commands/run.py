@@ -1,6 +1,7 @@
 """`proveout run`."""
 
 import asyncio
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -12,6 +13,7 @@ from proveout_cli.options import (
     Concurrency,
     Exclude,
     Include,
+    JudgeOptions,
     MaxUsd,
     Prices,
     Scenarios,
@@ -38,6 +40,10 @@ def run(
     max_usd: MaxUsd = None,
     prices: Prices = None,
     replay: Annotated[str | None, Parameter(help="A run or a HAR file to take the model's answers from.")] = None,
+    persona: Annotated[str | None, Parameter(help="Who gives the feedback: a name, or a file.")] = None,
+    traits: Annotated[Path | None, Parameter(help="A file that says what the persona's traits mean.")] = None,
+    max_iterations: Annotated[int | None, Parameter(help="Turns for each gate, whatever the scenario says.")] = None,
+    judge: JudgeOptions | None = None,
     backend: Annotated[Literal["local"], Parameter(help="Where sandboxes run.")] = "local",
     as_json: AsJson = False,
 ) -> int:
@@ -50,14 +56,18 @@ def run(
         raise InputError("--timeout-multiplier should be above 0 and at most 1000.")
     if name is not None and (name == "last" or not name.isprintable() or not 0 < len(name) <= 200):
         raise InputError("--name should be one line of at most 200 characters, other than 'last'.")
+    if max_iterations is not None and not 1 <= max_iterations <= 50:
+        raise InputError("--max-iterations should be from 1 to 50.")
     with Site(with_prices(prices)) as site:
         from proveout.definitions.suite import find_scenarios
+        from proveout_cli.judging_choices import JudgingChoices
         from proveout_cli.running import submit_and_wait
         from proveout_cli.submitting import Wish
         from proveout_cli.summary import exit_code, print_report
 
         with find_scenarios(scenarios, include or (), exclude or ()) as sources:
-            wish = Wish(sources, profile, repeat, name, timeout_multiplier, max_usd, replay)
+            judging = JudgingChoices(judge or JudgeOptions(), persona, traits, max_iterations)
+            wish = Wish(sources, profile, repeat, name, timeout_multiplier, max_usd, replay, judging=judging)
             report = asyncio.run(submit_and_wait(site, wish, concurrency))
     print_report(report, as_json=as_json)
     return exit_code(report.summary, min_score)

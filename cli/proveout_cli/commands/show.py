@@ -2,18 +2,18 @@
 
 import json
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from proveout.read_model import ReadModel
 from proveout.records import Records
 from proveout.text import one_line
-from proveout.wire.calls import ToolCall
+from proveout.wire.calls import ToolCall, command_of
 from proveout_cli.connecting import read
 from proveout_cli.lookup import find_run
 from proveout_cli.options import AsJson, RunName
-from proveout_cli.run_detail import RunDetail, gather_detail
+from proveout_cli.run_detail import RunDetail, TurnDetail, VerdictDetail, gather_detail
 from proveout_cli.terminal import say, write_bytes
 from proveout_post_processor import phrases
 
@@ -47,6 +47,9 @@ def print_detail(detail: RunDetail) -> None:
         "Cause": phrases.cause_and_flags(run),
         "Evidence": run.evidence,
         "Time": run.agent_seconds is not None and f"{run.agent_seconds:.1f} s of the agent's own",
+        "Gates": len(run.gates) > 1 and phrases.verdicts(run.gates),
+        "Persona": detail.persona and detail.persona.name,
+        "Judge": run.judge and phrases.judge(run.judge),
         "Replay of": run.replay and run.replay.source,
         "Cost": phrases.cost(run),
         "Tokens": phrases.tokens(run) + (f" in / out, over {run.usage.calls} model calls" if run.usage.calls else ""),
@@ -56,6 +59,7 @@ def print_detail(detail: RunDetail) -> None:
             say(f"{name:9} {value}")
     _section("Notes", run.notes)
     _section("Task", _abridged(detail.task))
+    _section("Turns", _turn_lines(detail.conversation) if len(detail.conversation) > 1 else ())
     _section("Tool calls, from the wire", tool_call_lines(detail.tool_calls))
     reported = [f"{one_line(call.status or 'unknown'):9} {one_line(call.title, 160)}" for call in detail.acp_tool_calls]
     _section("Tool calls, as the agent reported them", _first(reported, _LISTED))
@@ -63,16 +67,37 @@ def print_detail(detail: RunDetail) -> None:
     _section("Changes to the workspace", _first(changes, _LISTED))
     _section("The agent's reply", _abridged(detail.reply or ""))
     _section("Checks", [f"{check.verdict:7} {check.reason}" for check in detail.checks])
+    for title, observed in (("Criteria", False), ("Observations", True)):
+        _section(title, _verdict_lines([one for one in detail.verdicts if one.observation == observed]))
+    _section("Earlier judgements", map(phrases.earlier_judgement, run.earlier_judgements))
     if run.scripted:
         say(f"\n{phrases.SCRIPTED_NOTICE}")
+
+
+def _turn_lines(turns: list[TurnDetail]) -> Iterator[str]:
+    for turn in turns:
+        why = f" ({one_line(turn.failure)})" if turn.failure else ""
+        yield f"{turn.turn}. {turn.gate}: {turn.verdict or 'not judged'}{why}"
+        if turn.feedback:
+            yield f"   told: {one_line(turn.feedback, 300)}"
+
+
+def _verdict_lines(verdicts: list[VerdictDetail]) -> list[str]:
+    lines = []
+    for one in (
+        verdicts if len(verdicts) <= _LISTED else sorted(verdicts, key=lambda one: one.verdict in ("passed", "skipped"))
+    ):
+        lines.append(f"{one.verdict:7} {one.criterion}: {one.reason}")
+        lines += (f"        {phrases.citation(cited)}" for cited in one.citations if one.by == "model")
+    return _first(lines, 4 * _LISTED)
 
 
 def tool_call_lines(calls: list[ToolCall]) -> list[str]:
     lines = []
     for number, call in enumerate(calls, start=1):
-        arguments = call.arguments
-        command = arguments.get("command") or arguments.get("cmd") if isinstance(arguments, dict) else None
-        lines.append(f"{number}. {one_line(call.name)}: {one_line(str(command or json.dumps(arguments)), 160)}")
+        lines.append(
+            f"{number}. {one_line(call.name)}: {one_line(command_of(call) or json.dumps(call.arguments), 160)}"
+        )
         if call.result is not None:
             lines.append(f"   {'error: ' if call.is_error else '-> '}{one_line(call.result, 160)}")
     return lines

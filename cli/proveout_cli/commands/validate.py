@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from proveout.definitions.suite import find_scenarios
 from proveout.verdicts import Outcome
 from proveout_cli.exit_codes import ExitCode
+from proveout_cli.judging_choices import JudgingChoices
 from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson, Concurrency, Exclude, Include, Scenarios
 from proveout_cli.running import submit_and_wait
 from proveout_cli.site import Site
@@ -36,10 +37,11 @@ def validate(
 ) -> int:
     with Site() as site, find_scenarios(scenarios, include or (), exclude or ()) as sources:
         runs: dict[str, dict[str, RunReport]] = {source.id: {} for source in sources}
+        one_turn = JudgingChoices(max_iterations=1)
         # Every scenario goes through `nop` first, so a mistake in any file shows before anything runs.
         for agent, chosen in (("nop", sources), ("oracle", [source for source in sources if source.file.solution])):
             if chosen:
-                wish = Wish(chosen, [profile or agent], stand_in=agent if profile else None)
+                wish = Wish(chosen, [profile or agent], stand_in=agent if profile else None, judging=one_turn)
                 report = asyncio.run(submit_and_wait(site, wish, concurrency))
                 for run in report.runs:
                     runs[run.scenario][agent] = run

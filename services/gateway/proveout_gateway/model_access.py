@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from proveout.events import CancelRequested
+from proveout.judge_settings import Role
 from proveout.profile import Provider
 from proveout.questions import KeyRefused, LendKey, LentKey, ask
 from proveout.records import Order, Records
@@ -14,7 +15,7 @@ from proveout_gateway.spending import Account
 
 
 class StoppedError(Exception):
-    """The run is being cancelled, and this call is not to start."""
+    """The spend cap forbids this call."""
 
 
 @dataclass
@@ -26,6 +27,8 @@ class ModelAccess:
     """That of the scripted model or a replay, which need no key."""
     account: Account | None
     has_price: Callable[[str | None], bool]
+    role: Role | None = None
+    """None for the agent."""
     stopped_because: str | None = None
     under_way: set[asyncio.Event] = field(default_factory=set)
     """Each is set when its call ends."""
@@ -39,7 +42,8 @@ class ModelAccess:
     async def admit(self, model: Callable[[], str | None]) -> InjectedFault | None:
         """Count a call, delay it if the scenario says so, and return what else the scenario wants done to it."""
         number = next(self._calls)
-        fault = next((fault for fault in self.order.scenario.faults if number in fault.calls), None)
+        faults = () if self.role else self.order.scenario.faults
+        fault = next((fault for fault in faults if number in fault.calls), None)
         if fault:
             await asyncio.sleep(fault.latency_seconds)
         if account := self.account:
@@ -56,8 +60,8 @@ class ModelAccess:
     async def lend_key(self) -> LentKey | None:
         if self.stand_in_url:
             return None
-        log = self.records.log
-        key: LentKey | None = await ask(log.client, LendKey.subject(log.owner), LendKey(self.order.run), LentKey | None)  # type: ignore[arg-type]
+        log, question = self.records.log, LendKey(self.order.run, self.order.ordinal, self.role)
+        key: LentKey | None = await ask(log.client, LendKey.subject(log.owner), question, LentKey | None)  # type: ignore[arg-type]
         if key:
             self.records.blobs.redactor.learn(key.value)
         return key
@@ -70,7 +74,8 @@ class ModelAccess:
     def _stop(self, reason: str) -> None:
         if self.stopped_because is None:
             self.stopped_because = reason
-            self._stopping = asyncio.create_task(self._cancel_run(reason))
+            # The judge says for itself what it could not do, and a check may have settled the turn anyway.
+            self._stopping = None if self.role else asyncio.create_task(self._cancel_run(reason))
 
     async def _cancel_run(self, reason: str) -> None:
         for call in list(self.under_way):

@@ -59,9 +59,10 @@ async def send_to_model(exchange: Exchange, session: RunSession, model: ModelAcc
         try:
             fault = await model.admit(calls_model)
         except StoppedError as stop:
-            # Not answered, or the agent would give up and be graded before the cancellation arrives.
             exchange.refused = f"a model call: {stop}"
-            await session.turn_ended.wait()
+            if model.role is None:
+                # Not answered, or the agent would give up and be graded before the cancellation arrives.
+                await session.turn_ended.wait()
             raise RefusedError(exchange.refused) from None
         if fault and (refusal := apply_fault(fault, exchange)):
             wait = {} if fault.retry_after_seconds is None else {"retry-after": str(fault.retry_after_seconds)}

@@ -20,8 +20,14 @@ MAX_OTHER_EXCHANGES = 2000
 
 class Recorder:
     def __init__(
-        self, run: RunId, records: Records, price: Callable[[Call], CallSummary], account: "Account | None"
+        self,
+        run: RunId,
+        records: Records,
+        price: Callable[[Call], CallSummary],
+        account: "Account | None",
+        make_event: Callable[..., ExchangeRecorded],
     ) -> None:
+        self._make_event = make_event
         self._run = run
         self._records = records
         self._price = price
@@ -65,7 +71,7 @@ class Recorder:
         def store() -> tuple[Entry, ExchangeRecorded]:
             entry = make_entry()
             packed = pack(entry, self._records.blobs)
-            return packed, ExchangeRecorded(
+            return packed, self._make_event(
                 run=self._run,
                 number=number,
                 entry=self._records.blobs.write_value(packed),

@@ -10,10 +10,21 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from proveout.errors import ProveoutError
-from proveout.events import RunFinished
+from proveout.events import ExchangeRecorded, JudgeExchangeRecorded, RunFinished
 from proveout.hosts import HostPattern
 from proveout.ids import RunId, new_id
-from proveout.questions import BeginTurn, Captured, CaptureHar, CountOpenCalls, LendSecrets, OpenSession, Session, ask
+from proveout.judge_settings import Role
+from proveout.questions import (
+    BeginTurn,
+    Captured,
+    CaptureHar,
+    CloseSession,
+    CountOpenCalls,
+    LendSecrets,
+    OpenSession,
+    Session,
+    ask,
+)
 from proveout.records import Order, Records
 from proveout.service import Service
 from proveout.wire.calls import Call, CallSummary, Price
@@ -49,7 +60,7 @@ class Gateway:
         self._counted_as_public = parse_allowed_hosts(environment.get(ALLOW_SETTING, ""))
         self._router = Router(environment)
         self._instance = new_id()
-        self._by_run: dict[RunId, RunSession] = {}
+        self._by_id: dict[str, RunSession] = {}
         self._by_password: dict[bytes, RunSession] = {}
         self._engine: asyncio.Task[Engine] | None = None
         self._own_prices = own_prices
@@ -59,7 +70,8 @@ class Gateway:
         service.answer(CaptureHar.subject(self._instance), CaptureHar, self._capture)
         service.answer(BeginTurn.subject(self._instance), BeginTurn, self._begin_turn)
         service.answer(CountOpenCalls.subject(self._instance), CountOpenCalls, self._count_open_calls)
-        records.feed.listen(RunFinished, lambda event: self._close(event.run))
+        service.answer(CloseSession.subject(self._instance), CloseSession, self._on_close)
+        records.feed.listen(RunFinished, self._on_run_finished)
 
     async def __aenter__(self) -> "Gateway":
         self._listener = await asyncio.start_server(self._serve, _HOST, 0, backlog=1024)
@@ -67,8 +79,8 @@ class Gateway:
 
     async def __aexit__(self, *_: object) -> None:
         self._listener.close()
-        for run in list(self._by_run):
-            self._close(run)
+        for name in list(self._by_id):
+            self._close(name)
         await self._service.finish()
         await self._stand_ins.stop()
 
@@ -79,26 +91,34 @@ class Gateway:
         return PriceList(self._own_prices)
 
     async def _open(self, question: OpenSession) -> Session:
-        records = self._records
-        order = await records.order(question.run)
+        records, role = self._records, question.role
+        order = await records.order(question.run, question.ordinal)
+        for_agent = role is None and order.ordinal == 1
         # Loaded now, and not on the agent's clock.
-        engine = await self._load_engine() if order.profile.provider or order.secrets or order.host_ports else None
-        model, swapped = await self._model_access(order), await self._secrets(order)
+        needs_engine = role or order.profile.provider or order.secrets or order.host_ports
+        engine = await self._load_engine() if needs_engine else None
+        model = await self._model_access(order, role) if role or for_agent else None
+        swapped = {} if role else await self._secrets(order)
         # A secret's or an MCP server's host counts as named, except where the scenario allows only its own list.
         named = [*self._counted_as_public, *(host for secret in swapped.values() for host in secret.hosts)]
         named += (HostPattern(host, port) for host, port in order.mcp_places)
+        name = order.run if for_agent else new_id()
+        event = ExchangeRecorded if for_agent else partial(JudgeExchangeRecorded, ordinal=order.ordinal, session=name)
         session = RunSession(
-            policy=NetworkPolicy.of(order.scenario.network, named),
+            id=name,
+            policy=NetworkPolicy.of(() if role else order.scenario.network, named),
             model=model,
             swapped=list(swapped.values()),
-            host_ports=order.host_ports,
-            recorder=Recorder(order.run, records, self._pricing(order), model.account if model else None),
+            host_ports=() if role else order.host_ports,
+            recorder=Recorder(order.run, records, self._pricing(model), model.account if model else None, event),
             redactor=records.blobs.redactor,
+            outlives_run=order.tears_down or not for_agent,
         )
-        if records.feed.has_ended(order.run):
+        if for_agent and records.feed.has_ended(order.run):
             raise ProveoutError("the run has ended")
-        self._by_run[order.run] = self._by_password[session.password.encode()] = session
+        self._by_id[name] = self._by_password[session.password.encode()] = session
         return Session(
+            id=name,
             instance=self._instance,
             host=_HOST,
             port=self._listener.sockets[0].getsockname()[1],
@@ -108,16 +128,17 @@ class Gateway:
             authority=engine.authority_pem if engine else "",
         )
 
-    async def _model_access(self, order: Order) -> ModelAccess | None:
-        if (provider := order.profile.provider) is None:
+    async def _model_access(self, order: Order, role: Role | None) -> ModelAccess | None:
+        if (provider := order.provider_for(role)) is None:
             return None
         return ModelAccess(
             order,
             self._records,
             provider,
-            await self._stand_ins.url_for(order, provider),
+            None if role else await self._stand_ins.url_for(order, provider),
             await self._ledger.account(order.submission.submission),
             partial(self._prices.knows, url=provider.url),
+            role,
         )
 
     async def _secrets(self, order: Order) -> dict[str, SwappedSecret]:
@@ -129,13 +150,13 @@ class Gateway:
             self._records.blobs.redactor.learn(value)
         return {name: SwappedSecret.of(name, secret, values[name]) for name, secret in order.secrets.items()}
 
-    def _pricing(self, order: Order) -> Callable[[Call], CallSummary]:
-        if order.submission.replay:
+    def _pricing(self, model: ModelAccess | None) -> Callable[[Call], CallSummary]:
+        if model and model.order.submission.replay and model.role is None:
             return _as_replayed
-        return partial(self._prices.priced, url=order.profile.provider.url) if order.profile.provider else Call.summary
+        return partial(self._prices.priced, url=model.provider.url) if model else Call.summary
 
-    def _session(self, run: RunId) -> RunSession:
-        if (session := self._by_run.get(run)) is None:
+    def _session(self, name: str) -> RunSession:
+        if (session := self._by_id.get(name)) is None:
             raise ProveoutError("the gateway has no session for this run")
         return session
 
@@ -159,11 +180,23 @@ class Gateway:
             raise ProveoutError(f"the gateway broke: {session.broke}")
         return Captured(har, session.model.stopped_because if session.model else None)
 
-    def _close(self, run: RunId) -> None:
-        if session := self._by_run.pop(run, None):
+    async def _on_close(self, question: CloseSession) -> str | None:
+        session = self._session(question.session)
+        self._close(session.id)
+        await session.recorder.settled()
+        return session.model.stopped_because if session.model else None
+
+    def _on_run_finished(self, event: RunFinished) -> None:
+        if (session := self._by_id.get(event.run)) and session.outlives_run:
+            session.turn_ended.set()
+        else:
+            self._close(event.run)
+
+    def _close(self, name: str) -> None:
+        if session := self._by_id.pop(name, None):
             del self._by_password[session.password.encode()]
             session.end_turn()
-            self._stand_ins.forget(run)
+            self._stand_ins.forget(RunId(name))
             if session.recorder.is_busy:
                 self._service.start(_settle(session.recorder))
 

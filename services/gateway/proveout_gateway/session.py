@@ -22,12 +22,16 @@ class Cuttable(Protocol):
 
 @dataclass
 class RunSession:
+    id: str
+    """For the agent's, its run's."""
     policy: NetworkPolicy
     model: ModelAccess | None
     swapped: list[SwappedSecret]
     host_ports: tuple[int, ...]
     recorder: Recorder
     redactor: Redactor
+    outlives_run: bool = False
+    """Whoever opened it closes it. A teardown needs the network after its run was cancelled."""
     password: str = field(default_factory=lambda: secrets.token_hex(16))
     token: str = field(default_factory=lambda: f"proveout-run-{secrets.token_hex(16)}")
     turn_ended: asyncio.Event = field(default_factory=asyncio.Event)

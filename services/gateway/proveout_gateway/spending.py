@@ -2,9 +2,10 @@
 
 import asyncio
 from dataclasses import dataclass, field
+from itertools import chain
 
-from proveout.events import ExchangeRecorded, SpendCapReached
-from proveout.ids import RunId, RunKey
+from proveout.events import ExchangeRecorded, JudgeExchangeRecorded, SpendCapReached
+from proveout.ids import RunKey
 from proveout.records import Records
 from proveout.wire.calls import distinct_calls, reaches_cap, spend_towards_cap
 
@@ -17,17 +18,18 @@ class Account:
     """Calls that have ended and are not counted yet."""
     unpriced: str | None = None
     """A model that this command was charged for and cannot price. From then on, the cap could not be kept."""
-    _exchanges: dict[RunId, dict[int, ExchangeRecorded]] = field(default_factory=dict)
-    _by_run: dict[RunId, float] = field(default_factory=dict)
+    _exchanges: dict[str, dict[int, ExchangeRecorded]] = field(default_factory=dict)
+    _by_session: dict[str, float] = field(default_factory=dict)
     _spent_usd: float = 0
 
     def add(self, event: ExchangeRecorded) -> None:
-        exchanges = self._exchanges.setdefault(event.run, {})
+        session = event.session if isinstance(event, JudgeExchangeRecorded) else event.run
+        exchanges = self._exchanges.setdefault(session, {})
         if event.calls and event.number not in exchanges:
             exchanges[event.number] = event
             spent = spend_towards_cap(distinct_calls([call for one in exchanges.values() for call in one.calls]))
-            self._spent_usd += spent - self._by_run.get(event.run, 0)
-            self._by_run[event.run] = spent
+            self._spent_usd += spent - self._by_session.get(session, 0)
+            self._by_session[session] = spent
 
     @property
     def is_spent(self) -> bool:
@@ -49,6 +51,7 @@ class Ledger:
         self._accounts: dict[str, Account | None] = {}
         # Another command may be retrying runs of the same submission.
         records.feed.listen(ExchangeRecorded, self._on_exchange_recorded)
+        records.feed.listen(JudgeExchangeRecorded, self._on_exchange_recorded)
 
     async def account(self, submission: str) -> Account | None:
         """None for a submission that has no cap."""
@@ -56,9 +59,10 @@ class Ledger:
             accepted = await self._records.accepted(submission)
             so_far = (await self._records.feed.current()).submission(accepted)
             account = None if so_far.max_usd is None else Account(submission, so_far.max_usd)
-            for exchange in (exchange for run in so_far.runs for exchange in run.exchanges):
-                if account:
-                    account.add(exchange)
+            for run in so_far.runs:
+                for exchange in chain(run.exchanges, *(judging.exchanges for judging in run.judgings.values())):
+                    if account:
+                        account.add(exchange)
             self._accounts.setdefault(submission, account)
         return self._accounts[submission]
 

@@ -1,25 +1,71 @@
-"""What the agent is told after a turn that failed. It never sees how it is checked."""
+"""From a root failure to the next prompt, with nothing in it that the agent is not to know."""
 
-from collections.abc import Iterable
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 from proveout.events import Execution
-from proveout.text import printable
+from proveout.judging.evidence import Evidence
+from proveout.judging.plan import Node, Part, Plan
+from proveout.records import Records
+from proveout_judge.leaks import Secrets, without_hidden
+from proveout_judge.model import ModelError, model_for
+from proveout_judge.simulated_user import Situation, from_model, from_template
 
-_SHOWN_LINES = 20
-_TELLING_CHARACTERS = 8
+_MAX_CHARACTERS = 8000
+_VAGUE = "Something that I asked for is still not right."
 
 
-def verify_feedback(execution: Execution, hidden_sources: Iterable[str]) -> str:
-    output = without_hidden(f"{execution.stdout_tail}\n{execution.stderr_tail}", [execution.command, *hidden_sources])
-    shown = "\n".join(output.strip().splitlines()[-_SHOWN_LINES:])
-    return "I tried it, and it does not work yet. " + (
-        f"This is what I got:\n\n{shown}" if shown else "Please check it against what I asked for."
+@dataclass(frozen=True)
+class Failure:
+    node: Node
+    said: str
+    """What a user would have seen of a check, or a model's reason."""
+    executions: Mapping[int, Execution]
+
+
+async def write_feedback(failure: Failure, plan: Plan, evidence: Evidence, records: Records) -> tuple[str, str | None]:
+    """The message, and a note if it is not what was asked for."""
+    order, note = evidence.order, None
+    situation, discreet = await asyncio.to_thread(_situation, failure, plan, evidence)
+    text, settings = from_template(situation), order.scenario.judge
+    is_opinion = failure.node.check is None and not (failure.node.criterion and failure.node.criterion.feedback)
+    if settings and (is_opinion or situation.persona or situation.question):
+        try:
+            async with model_for("feedback", order, records) as model:
+                text = discreet(await from_model(situation, model, settings.timeout_seconds)) or text
+        except ModelError as error:
+            note = f"the feedback came from a template, since its model failed: {error}"
+    return text.replace("\0", "").encode(errors="replace").decode()[:_MAX_CHARACTERS], note
+
+
+def _situation(failure: Failure, plan: Plan, evidence: Evidence) -> tuple[Situation, Callable[[str], str]]:
+    """With the filter for what a model writes."""
+    node, scenario = failure.node, evidence.order.scenario
+    own, written = (node.criterion.prompt or "", node.criterion.feedback) if node.criterion else ("", None)
+    task = evidence.task
+    commands = (one.check.run or "" for one in plan.nodes if one.check and one.part is not Part.COMMAND)
+    hidden = [*evidence.hidden_sources().values(), *commands]
+    # What a failed probe found is in `said`. The app's own output tells why.
+    app = next((one for one in plan.nodes if one.part is Part.COMMAND and one.gate is node.gate), None)
+    shown = app if node.part is Part.READY or (node.check and node.check.http and node.gate.port) else node
+    execution = failure.executions.get(shown.number) if shown and shown.check and shown.check.run else None
+    printed = f"{execution.stdout_tail}\n{execution.stderr_tail}" if execution and not written else ""
+    output = without_hidden(printed, hidden, task)
+
+    below = {node.name}
+    below.update(one.name for one in plan.nodes if not below.isdisjoint(one.parents))
+    others = [one for one in plan.nodes if one.criterion and one.criterion is not node.criterion]
+    seen = written or (failure.said if node.check else "")
+    public = "\n".join((task, own, seen, output, *(answer.say for answer in scenario.answers)))
+    secrets = Secrets.of(
+        (one.criterion for one in others if one.criterion),
+        (one.criterion for one in others if one.criterion and one.name in below),
+        public,
     )
 
+    def discreet(text: str) -> str:
+        return secrets.removed_from(without_hidden(text, hidden, public))
 
-def without_hidden(output: str, sources: Iterable[str]) -> str:
-    """Test runners quote the line that failed."""
-    hidden = {
-        bare for source in sources for line in source.splitlines() if len(bare := line.strip()) >= _TELLING_CHARACTERS
-    }
-    return "\n".join(line for line in printable(output).splitlines() if not any(source in line for source in hidden))
+    problem = seen or discreet(failure.said) or (f"This is not so yet: {own}" if node.check is None else _VAGUE)
+    return Situation(task, problem, output, evidence.reply, scenario.persona, scenario.answers), discreet

@@ -1,4 +1,4 @@
 """The post-processor: says whose fault a run's failure was, and writes reports.
 
-Consumes RunFinished. Emits RunAttributed and ReportPublished.
+Consumes RunFinished and RunRejudged. Emits RunAttributed and ReportPublished.
 """

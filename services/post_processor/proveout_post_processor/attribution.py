@@ -32,25 +32,29 @@ def ran_out_of_time(run: Run) -> str | None:
 
 
 def near_miss(run: Run) -> str | None:
-    counts = [count for check in run.last_checks if (count := count_tests(check.execution))]
+    """Of `verify`, where nothing else failed."""
+    executions = [check.execution for check in run.last_checks if check.part == "verify"]
+    if all(one.exit_code == 0 for one in executions) or (
+        run.judgement and Verdict.FAILED in run.judgement.criteria.values()
+    ):
+        return None
+    counts = [count for execution in executions if (count := count_tests(execution))]
     passed, total, unit = sum(count.passed for count in counts), sum(count.total for count in counts), "tests"
     # Tests that passed before the agent came are no near miss of an agent that changed nothing.
     if passed == total or not run.turns[-1].changes:
-        passed, total, unit = (
-            sum(check.execution.exit_code == 0 for check in run.last_checks),
-            len(run.last_checks),
-            "commands",
-        )
+        passed, total, unit = sum(one.exit_code == 0 for one in executions), len(executions), "commands"
     return f"{passed} of {total} {unit} passed; {failed_check(run)}" if 2 * passed > total else None
 
 
 def failed_check(run: Run) -> str | None:
-    checks = run.judgement.checks if run.judgement else ()
-    return next((check.reason for check in checks if check.verdict is Verdict.FAILED), None)
+    if (judgement := run.judgement) is None:
+        return None
+    # Judgements that 0.1.0 stored name no root failure.
+    return judgement.failure or next((one.reason for one in judgement.checks if one.verdict is Verdict.FAILED), None)
 
 
 RULES = (
-    Rule(Cause.HARNESS, fault_of(FaultKind.INTERNAL, FaultKind.LOST, FaultKind.TAMPERING)),
+    Rule(Cause.HARNESS, fault_of(FaultKind.INTERNAL, FaultKind.LOST, FaultKind.TAMPERING, FaultKind.JUDGE)),
     Rule(Cause.ENVIRONMENT, fault_of(FaultKind.SANDBOX, FaultKind.SETUP, FaultKind.PROVIDER, FaultKind.VERIFIER)),
     Rule(Cause.PRODUCT_BUG, agent_crashed),
     Rule(Cause.TIME_BOUND, ran_out_of_time),
@@ -78,4 +82,4 @@ def attribute(run: Run) -> RunAttributed:
     if run.outcome in (Outcome.FAILED, Outcome.ERROR):
         cause, evidence = next((rule.cause, found) for rule in RULES if (found := rule.evidence(run)))
     flags = tuple(flag for flag, applies in FLAGS.items() if applies(run))
-    return RunAttributed(run=run.id, cause=cause, evidence=evidence, flags=flags)
+    return RunAttributed(run=run.id, ordinal=run.judging.ordinal, cause=cause, evidence=evidence, flags=flags)

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterable
 
 from proveout.text import one_line
-from proveout_post_processor.phrases import capability_score, cause_and_flags, cost, notices, outcome, score, tokens
+from proveout_post_processor.phrases import (
+    capability_score,
+    cause_and_flags,
+    cost,
+    notices,
+    outcome,
+    progress,
+    score,
+    tokens,
+)
 from proveout_post_processor.report import Report
 
 
@@ -34,7 +43,7 @@ def to_markdown(report: Report) -> str:
                 cause_and_flags(r),
                 tokens(r),
                 cost(r),
-                "; ".join(filter(None, (r.evidence, *r.notes))),
+                "; ".join(filter(None, (r.evidence, *progress(r), *r.notes))),
             )
             for r in report.runs
         ),

@@ -1,7 +1,10 @@
 """How results are worded, the same in every format."""
 
-from proveout.verdicts import Flag
-from proveout_post_processor.report import Report, RunReport, Summary
+from collections.abc import Mapping
+
+from proveout.text import counted, one_line
+from proveout.verdicts import Citation, Flag, Verdict
+from proveout_post_processor.report import JudgementReport, JudgeReport, Report, RunReport, Summary
 
 SCRIPTED_NOTICE = "Scripted model: the answers and token counts marked 'scripted' come from a script, not a real model."
 REPLAY_NOTICE = "Replay: the answers came from a recording and cost nothing. This tests the tools, not the model."
@@ -51,6 +54,38 @@ def cost(run: RunReport) -> str:
     return f"{'at least ' if partial else ''}{dollars(run.usage.cost_usd)}"
 
 
+def verdicts(by_name: Mapping[str, Verdict]) -> str:
+    return ", ".join(f"{name} {verdict}" for name, verdict in by_name.items())
+
+
+def progress(run: RunReport) -> list[str]:
+    """How far a run with gates or criteria came."""
+    if not (run.criteria or run.observations or len(run.gates) > 1 or run.turns > 1):
+        return []
+    passed = sum(verdict is Verdict.PASSED for verdict in run.criteria.values())
+    criteria = f"{passed} of {len(run.criteria):,} criteria passed" if run.criteria else ""
+    gates = verdicts(run.gates) if len(run.gates) > 1 else ""
+    return ["; ".join(filter(None, (counted(run.turns, "turn"), criteria, gates)))]
+
+
+def judge(used: JudgeReport) -> str:
+    cost = f", {dollars(used.usage.cost_usd)}" if used.usage.cost_usd is not None else ""
+    return f"{used.model}, {used.strategy}: {counted(used.usage.calls, 'call')}{cost}"
+
+
+def earlier_judgement(earlier: JudgementReport) -> str:
+    by = f" by {earlier.judge.model}" if earlier.judge else ""
+    said = filter(None, (one_line(verdicts(earlier.criteria), 300), earlier.evidence))
+    return f"{earlier.ordinal}. {earlier.outcome}{by}: {'; '.join(said)}".removesuffix(": ")
+
+
+def citation(cited: Citation) -> str:
+    if cited.search:
+        return f"found no {cited.search}"
+    place = cited.file or (f"tool call {cited.tool_call}" if cited.tool_call else "the reply")
+    return f"{place}: {cited.quote}" if cited.quote else place
+
+
 def notices(report: Report) -> list[str]:
     """What a reader must know about the whole submission."""
     spend, said = report.spend, []
@@ -60,6 +95,8 @@ def notices(report: Report) -> list[str]:
         said.append(f"{spent}: {dollars(spend.cost_usd)}, against a cap of ${spend.max_usd:g}.{over}")
     elif spend.cost_usd:
         said.append(f"{spent}: {dollars(spend.cost_usd)}.")
+    if spend.judge_cost_usd:
+        said.append(f"{'Of that, the' if said else 'The'} judge cost {dollars(spend.judge_cost_usd)}.")
     return said + [
         notice for notice, applies in ((SCRIPTED_NOTICE, report.scripted), (REPLAY_NOTICE, report.replayed)) if applies
     ]

@@ -8,16 +8,19 @@ from proveout_post_processor.report import build_report
 
 
 async def process_run(run: RunId, finished_at: int, records: Records) -> None:
-    attributed = await records.log.append(attribute(await records.feed.run(run, finished_at)))
+    attributed = await records.log.append(attribute((await records.feed.run(run, finished_at)).under(1)))
     await records.feed.reach(attributed.position)
-    submission_id = RunKey.of(run).submission
-    if not records.feed.has_open_runs(submission_id):
-        accepted = await records.accepted(submission_id)
-        submission = (await records.feed.at(attributed.position)).submission(accepted)
-        report = await records.blobs.put(build_report(submission).to_json())
-        await records.log.append(
-            ReportPublished(submission=submission_id, attempts=len(submission.runs), report=report)
-        )
+    if not records.feed.has_open_runs(submission := RunKey.of(run).submission):
+        await publish(submission, attributed.position, records, rejudged=False)
+
+
+async def publish(submission_id: str, position: int, records: Records, *, rejudged: bool) -> None:
+    accepted = await records.accepted(submission_id)
+    submission = (await records.feed.at(position)).submission(accepted)
+    report = await records.blobs.put(build_report(submission).to_json())
+    await records.log.append(
+        ReportPublished(submission=submission_id, attempts=len(submission.runs), report=report, rejudged=rejudged)
+    )
 
 
 async def process_leftovers(records: Records) -> None:

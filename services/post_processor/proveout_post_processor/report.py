@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, repeat, takewhile
 
 import msgspec
 from msgspec import Struct
 
-from proveout.events import ProfileRef, ReplayDiffered, SubmissionAccepted
+from proveout.events import ProfileRef, ScenarioRef, SubmissionAccepted
 from proveout.folds import Run, Submission, counted_attempt
-from proveout.verdicts import FIRST_GATE, Cause, Flag, Outcome, Verdict
-from proveout.wire.calls import CallSummary, total_cost_usd, total_usage, unpriced_models
+from proveout.verdicts import Cause, Flag, Outcome, Verdict
+from proveout.wire.calls import CallSummary, total_cost_usd, total_usage
+from proveout_post_processor.notes import notes_on
 
 
 class UsageReport(Struct, kw_only=True):
@@ -54,8 +56,28 @@ class Spend(Struct, kw_only=True):
     """Over every attempt, counted or not."""
 
     cost_usd: float | None
+    judge_cost_usd: float | None
+    """The judge's part of `cost_usd`."""
     max_usd: float | None
     overshoot_usd: float | None
+
+
+class JudgeReport(Struct, kw_only=True):
+    model: str
+    strategy: str
+    usage: UsageReport
+    """With the feedback's."""
+
+
+class JudgementReport(Struct, kw_only=True):
+    ordinal: int
+    outcome: Outcome | None
+    cause: Cause | None
+    evidence: str | None
+    gates: dict[str, Verdict]
+    criteria: dict[str, Verdict]
+    observations: dict[str, Verdict]
+    judge: JudgeReport | None
 
 
 class RunReport(Struct, kw_only=True):
@@ -71,6 +93,10 @@ class RunReport(Struct, kw_only=True):
     turns: int
     gates: dict[str, Verdict]
     criteria: dict[str, Verdict]
+    observations: dict[str, Verdict]
+    judge: JudgeReport | None
+    earlier_judgements: list[JudgementReport]
+    """Those that a re-judgement has taken the place of."""
     usage: UsageReport
     tool_calls: int
     agent_seconds: float | None
@@ -109,7 +135,8 @@ def build_report(submission: Submission) -> Report:
         replayed=accepted.replay is not None,
         planned=accepted.planned,
         spend=Spend(
-            cost_usd=total_cost_usd(call for run in submission.runs for call in run.calls),
+            cost_usd=total_cost_usd(call for run in submission.runs for call in (*run.calls, *run.judge_calls)),
+            judge_cost_usd=total_cost_usd(call for run in submission.runs for call in run.judge_calls),
             max_usd=cap,
             overshoot_usd=None if cap is None else round(max(submission.spent_usd - cap, 0.0), 10),
         ),
@@ -144,28 +171,37 @@ def report_run(run: Run, accepted: SubmissionAccepted, *, counted: bool) -> RunR
     calls, attribution, key = run.calls, run.attribution, run.key
     scenario, profile = accepted.request(key.request)
     difference = msgspec.convert(run.difference, Difference, from_attributes=True) if run.difference else None
-    gaps = _gaps_in_usage(run, calls, profile)
+    gaps, judged = _gaps_in_usage(run, calls, profile), _judgement(run, scenario)
+    replaced = (one.ordinal for one in run.judgings.values() if one.counts and one.ordinal < judged.ordinal)
+    earlier = [_judgement(run.under(ordinal), scenario) for ordinal in replaced]
     return RunReport(
         id=run.id,
         request=key.request_id,
         attempt=key.attempt,
         scenario=scenario.id,
         profile=profile.label,
-        outcome=run.outcome,
-        cause=attribution.cause if attribution else None,
-        evidence=(attribution and attribution.evidence) or (run.finished and run.finished.cancelled_because) or None,
+        outcome=judged.outcome,
+        cause=judged.cause,
+        evidence=judged.evidence,
         # Calls can be recorded after the attribution, so this one flag is not part of it.
         flags=[*(attribution.flags if attribution else ()), *([Flag.USAGE_INCOMPLETE] if gaps else [])],
         turns=len(run.turns),
-        gates=_gates(run),
-        criteria={},
+        gates=judged.gates,
+        criteria=judged.criteria,
+        observations=judged.observations,
+        judge=judged.judge,
+        earlier_judgements=earlier,
         usage=report_usage(calls),
         tool_calls=sum(len(call.tool_calls) for call in calls),
         agent_seconds=round(sum(turn.agent.seconds for turn in run.turns), 3) if run.turns else None,
-        scripted=profile.scripted or any(call.scripted for call in calls),
+        scripted=profile.scripted or any(call.scripted for call in (*calls, *run.judge_calls)),
         replay=ReplayReport(source=accepted.replay.source, first_difference=difference) if accepted.replay else None,
         counted=counted,
-        notes=[*_notes(run), *(f"usage is incomplete: {gap}" for gap in gaps)],
+        notes=[
+            *([f"judged again; before that: {', '.join(str(one.outcome) for one in earlier)}"] if earlier else []),
+            *notes_on(run),
+            *(f"usage is incomplete: {gap}" for gap in gaps),
+        ],
     )
 
 
@@ -186,11 +222,32 @@ def _share(part: int, whole: int) -> float | None:
     return round(part / whole, 4) if whole else None
 
 
-def _gates(run: Run) -> dict[str, Verdict]:
+def _judgement(run: Run, scenario: ScenarioRef) -> JudgementReport:
+    last, attribution, ending = run.judgement, run.attribution, run.judging.ending
+    settings, usage = last and last.judge, report_usage(run.judging.calls)
+    return JudgementReport(
+        ordinal=run.judging.ordinal,
+        outcome=run.outcome,
+        cause=attribution.cause if attribution else None,
+        evidence=(attribution and attribution.evidence) or (ending and ending.cancelled_because) or None,
+        gates=_gates(run, scenario),
+        criteria=last.criteria if last else {},
+        observations=last.observations if last else {},
+        judge=JudgeReport(model=settings.judge.model, strategy=settings.strategy, usage=usage) if settings else None,
+    )
+
+
+def _gates(run: Run, scenario: ScenarioRef) -> dict[str, Verdict]:
+    """A run that ends without a verdict gives none to the gate that it had come to."""
     if run.outcome is None:
         return {}
-    verdicts = {Outcome.PASSED: Verdict.PASSED, Outcome.FAILED: Verdict.FAILED, Outcome.ERROR: Verdict.ERROR}
-    return {FIRST_GATE: verdicts.get(run.outcome, Verdict.SKIPPED)}
+    judged = run.judgement.gates if run.judgement else {}
+    if judged and run.outcome in (Outcome.PASSED, Outcome.FAILED):
+        return judged
+    passed = list(takewhile(lambda name: judged.get(name) is Verdict.PASSED, scenario.gates[:-1]))
+    ended = Verdict.SKIPPED if run.outcome is Outcome.CANCELLED else Verdict(run.outcome)
+    verdicts = chain([Verdict.PASSED] * len(passed), [ended], repeat(Verdict.SKIPPED))
+    return dict(zip(scenario.gates, verdicts, strict=False))
 
 
 def _gaps_in_usage(run: Run, calls: Sequence[CallSummary], profile: ProfileRef) -> list[str]:
@@ -198,23 +255,3 @@ def _gaps_in_usage(run: Run, calls: Sequence[CallSummary], profile: ProfileRef) 
     if run.lost and not run.hars and (calls or profile.model):
         gaps.append("a call may have been under way when the run was lost")
     return gaps
-
-
-def _notes(run: Run) -> list[str]:
-    notes = [_difference_note(run.difference)] if run.difference else []
-    notes += dict.fromkeys(note for turn in run.turns for note in turn.notes)
-    if unpriced := unpriced_models(call for call in run.calls if not call.scripted):
-        notes.append(f"the cost is unknown: there is no price for {', '.join(unpriced)}")
-    if left_out := run.turns and run.turns[-1].left_out:
-        notes.append(f"left out of the verified copy: {', '.join(left_out)}")
-    refusals = dict.fromkeys(exchange.refused for exchange in run.exchanges if exchange.refused)
-    return [*notes, *(f"the gateway refused {refusal}" for refusal in list(refusals)[:10])]
-
-
-def _difference_note(found: ReplayDiffered) -> str:
-    if found.tool is None:
-        return f"the replay first differs at call {found.call}: recorded {found.recorded}, now {found.replayed}"
-    return (
-        f"the replay first differs in the result of {found.tool} {found.arguments}: "
-        f"recorded '{found.recorded}', now '{found.replayed}'"
-    )

@@ -1,6 +1,9 @@
 """A run as an ATIF trajectory, made from the wire."""
 
+from collections import deque
 from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 import atif
 
@@ -9,15 +12,23 @@ from proveout.wire.calls import Call, CallKind, CallSummary, ToolCall, total_cos
 from proveout_post_processor.report import RunReport
 
 
+class Said(NamedTuple):
+    prompt: str
+    reply: str | None
+    ended: datetime | None
+
+
 def build_trajectory(
-    report: RunReport, profile: Profile, task: str, reply: str | None, calls: Sequence[tuple[Call, CallSummary]]
+    report: RunReport, profile: Profile, turns: Sequence[Said], calls: Sequence[tuple[Call, CallSummary]]
 ) -> atif.Trajectory:
     """Each call comes with its summary from the log, which has the price of its day."""
-    steps = [atif.Step(step_id=1, source="user", message=task)]
-    for call, summary in calls:
-        steps.append(_step(len(steps) + 1, call, summary))
-    if not calls and reply is not None:
-        steps.append(atif.Step(step_id=2, source="agent", message=reply, llm_call_count=0))
+    steps, left = list[atif.Step](), deque(calls)
+    for turn in turns:
+        steps.append(atif.Step(step_id=len(steps) + 1, source="user", message=turn.prompt))
+        while left and (turn is turns[-1] or _began_by(left[0][0], turn.ended)):
+            steps.append(_step(len(steps) + 1, *left.popleft()))
+        if not calls and turn.reply is not None:
+            steps.append(atif.Step(step_id=len(steps) + 1, source="agent", message=turn.reply, llm_call_count=0))
     usage = report.usage
     return atif.Trajectory(
         schema_version="ATIF-v1.8",
@@ -41,6 +52,10 @@ def build_trajectory(
             "replayed": report.replay is not None,
         },
     )
+
+
+def _began_by(call: Call, moment: datetime | None) -> bool:
+    return not (call.started and moment) or datetime.fromisoformat(call.started) <= moment
 
 
 def _step(number: int, call: Call, summary: CallSummary) -> atif.Step:

@@ -9,6 +9,7 @@ from proveout.access import Secret
 from proveout.agents.built_in import BUILT_IN
 from proveout.agents.catalog import agent_named
 from proveout.errors import InputError
+from proveout.judge_settings import JUDGE_KEY_SETTING
 from proveout.profile import PROVIDER_DEFAULTS, Profile, Provider, origin_of
 from proveout.questions import LentKey
 from proveout.redaction import MIN_SECRET_BYTES, Redactor
@@ -16,6 +17,7 @@ from proveout_token_manager.key_store import MASTER_SETTING, KeyStore, StoredKey
 from proveout_token_manager.sources import checked_for_header, values_of
 
 USUAL_VARIABLES = (
+    JUDGE_KEY_SETTING,
     *(defaults.key_env for defaults in PROVIDER_DEFAULTS.values()),
     *filter(None, (agent.bearer_env for agent in BUILT_IN.values())),
 )
@@ -51,15 +53,17 @@ class KeyRing:
                     self._redactor.learn(value)
 
     def keys_for(self, profile: Profile) -> list[LentKey]:
-        """Empty for a profile that needs none. A key from the environment never goes to an origin unasked."""
-        provider = profile.provider
+        return self.keys_at(profile.provider, agent_named(profile.agent).bearer_env)
+
+    def keys_at(self, provider: Provider | None, bearer_env: str | None = None) -> list[LentKey]:
+        """Empty where none is needed. A key from the environment never goes to an origin unasked."""
         if provider is None or provider.script:
             return []
         if provider.key_env:
             return self._from(provider.key_env) or _raise(_unset(provider.key_env, f"the key for {provider.url}"))
         if provider.keys:
             return [_lent(label, self._usable(label, provider)) for label in provider.keys]
-        usual, bearer_env = PROVIDER_DEFAULTS[provider.kind].key_env, agent_named(profile.agent).bearer_env
+        usual = PROVIDER_DEFAULTS[provider.kind].key_env
         found = [] if provider.is_custom else self._from(usual)
         if not found and bearer_env and not provider.is_custom:
             found = self._from(bearer_env, bearer=True)

@@ -1,5 +1,6 @@
-"""The worker: takes a queued run through its sandbox, its agent and its checks.
+"""The worker: takes a queued run through its resources, its sandbox, its agent and its gates.
 
-Consumes RunQueued, and waits for TurnJudged and RunFinished. Asks the gateway for a session and a HAR.
-Emits RunStarted, SetupFinished, TurnFinished, CheckExecuted, EvidenceSealed and RunFinished.
+Consumes RunQueued and RejudgeRequested, and waits for TurnJudged and RunFinished. Asks the gateway for a session and a
+HAR. Emits RunStarted, SetupFinished, TurnFinished, CheckExecuted, EvidenceSealed, TornDown, RunFinished and
+RunRejudged.
 """

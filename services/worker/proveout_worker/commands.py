@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from proveout.blobs import BlobStore
 from proveout.events import Execution
@@ -31,6 +32,22 @@ class Shell:
         if of_scenario and private and _AT_SCENARIO.search(written):
             line, trees[SCENARIO] = _AT_SCENARIO.sub(SCENARIO, written), private
         return Command(stopping_at_first_failure(line), self.env, trees=trees)
+
+    def with_env(self, **more: str) -> Self:
+        return replace(self, env={**self.env, **more})
+
+    def seconds(self, limit: float) -> float:
+        return limit * self.order.submission.timeout_multiplier
+
+    async def read(self, line: str) -> str:
+        """What a line of Proveout's own prints. It is not stored."""
+        recording = Recording(line)
+        process = await self.sandbox.spawn(Command(line, self.env), recording.stdout.write, recording.stderr.write)
+        try:
+            await process.wait()
+        finally:
+            await process.kill()
+        return recording.stdout.content().decode(errors="replace")
 
     async def run(self, written: str, seconds: float, *, of_scenario: bool, shown_as: str | None = None) -> Execution:
         command = self.command(written, of_scenario=of_scenario)

@@ -21,12 +21,7 @@ def conclude(turn: TurnFinished, judgement: TurnJudged, calls: Sequence[CallSumm
     elif judgement.verdict is Verdict.PASSED:
         return RunFinished(run=turn.run, outcome=Outcome.PASSED)
     else:
-        fault = (
-            _never_started(turn, calls)
-            or provider_fault(calls)
-            or _never_answered(turn, calls)
-            or _verifier_fault(judgement)
-        )
+        fault = _never_started(turn, calls) or provider_fault(calls) or _never_answered(turn, calls) or judgement.fault
     return RunFinished(run=turn.run, outcome=Outcome.ERROR if fault else Outcome.FAILED, fault=fault)
 
 
@@ -59,9 +54,3 @@ def _never_answered(turn: TurnFinished, calls: Sequence[CallSummary]) -> Fault |
     if turn.agent.timed_out and all(silences) and 2 * sum(silences) > turn.agent.seconds:
         return Fault(FaultKind.PROVIDER, f"the provider sent nothing at all in {sum(silences):.3g} s")
     return None
-
-
-def _verifier_fault(judgement: TurnJudged) -> Fault | None:
-    if judgement.verdict is not Verdict.ERROR:
-        return None
-    return next(Fault(FaultKind.VERIFIER, check.reason) for check in judgement.checks if check.verdict is Verdict.ERROR)

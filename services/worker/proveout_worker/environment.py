@@ -36,7 +36,7 @@ _FIXED = {
 
 
 def run_environment(
-    order: Order, toolchains: Mapping[str, str], session: Session, *, for_checks: bool = False
+    order: Order, toolchains: Mapping[str, str], session: Session, exported: Mapping[str, str], *, for_checks: bool
 ) -> dict[str, str]:
     """The scenario's `env` comes last: what must stay equal wins over what is compared."""
     profile, agent = order.profile, agent_named(order.profile.agent)
@@ -53,5 +53,5 @@ def run_environment(
         "PROVEOUT_REASONING_EFFORT": profile.reasoning_effort or "",
         "PROVEOUT_SKILLS": f"{HOME}/{agent.skills_folder or SHARED_SKILLS}",
     }
-    base |= as_texts(settings_for(agent, profile).env, base)
+    base |= as_texts(settings_for(agent, profile).env, base) | dict(exported)
     return expand(expand(base, profile.env), order.scenario.env)

@@ -33,7 +33,8 @@ class Prepared:
     mcp_tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
-async def set_up(shell: Shell, agent: Agent, fixture: Tree, log: EventLog) -> Prepared:
+async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Execution], log: EventLog) -> Prepared:
+    """`earlier` are the resources' steps."""
     order, sandbox, blobs = shell.order, shell.sandbox, shell.blobs
     profile, scenario = order.profile, order.scenario
     if home := home_files(agent, profile, shell.env, blobs):
@@ -47,11 +48,11 @@ async def set_up(shell: Shell, agent: Agent, fixture: Tree, log: EventLog) -> Pr
     if profile.mcp_servers:
         # Agents carry on without a server that fails, and the run would pass for one that had it.
         planned.append(_Step("mcp_servers", inside_line("mcp_servers"), _MCP_STEP))
-    if not planned:
+    if not (planned or earlier):
         return Prepared(fixture)
-    steps: list[Execution] = []
+    steps = list(earlier)
     for key, line, shown_as in planned:
-        left = scenario.setup_seconds * order.submission.timeout_multiplier - sum(step.seconds for step in steps)
+        left = shell.seconds(scenario.setup_seconds) - sum(step.seconds for step in steps)
         steps.append(step := await shell.run(line, left, of_scenario=key == "prepare", shown_as=shown_as))
         if step.exit_code != 0:
             await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=None))

@@ -20,10 +20,12 @@ class Stock:
     snapshot: Digest
     review: Review
     copy: Sandbox | None
-    """None after tampering, when nothing is checked."""
+    """None where nothing is to be executed, as after tampering."""
 
 
-async def take_stock(scenario: Scenario, before: Tree, conversation: Conversation, cleanup: AsyncExitStack) -> Stock:
+async def take_stock(
+    scenario: Scenario, before: Tree, conversation: Conversation, cleanup: AsyncExitStack, *, with_copy: bool
+) -> Stock:
     """An agent that stays must be paused. If it stirred all the same, it is ended and this is done again."""
     sandbox = conversation.seat.sandbox
 
@@ -31,7 +33,7 @@ async def take_stock(scenario: Scenario, before: Tree, conversation: Conversatio
         after, snapshot = await sandbox.snapshot()
         verifier = load_tree(scenario.verifier, conversation.seat.blobs)
         review = review_changes(scenario, before, after, verifier)
-        if review.tampered:
+        if review.tampered or not with_copy:
             return Stock(snapshot, review, None)
         copy = await sandbox.fork(
             review.keep, overlay(review.restore, verifier), partial(installed_for_checks, scenario)

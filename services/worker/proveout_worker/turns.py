@@ -1,115 +1,134 @@
-"""The loop of a run: prompt the agent, check its work, hear the judge, and go again with the feedback."""
+"""The loop of a run: in each gate, prompt the agent, check its work, hear the judge, and go again with the feedback."""
 
 import asyncio
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
-from proveout.events import AgentStopped, CheckExecuted, EvidenceSealed, RunFinished, TurnFinished, TurnJudged
-from proveout.questions import BeginTurn, Captured, CaptureHar, Session, ask
+from proveout.agents.entry import Driver
+from proveout.criteria import Gate
+from proveout.events import AgentStopped, EvidenceSealed, RunFinished, TurnFinished, TurnJudged
+from proveout.judging.evidence import Evidence
+from proveout.judging.plan import Plan
+from proveout.questions import BeginTurn, Captured, CaptureHar, ask
 from proveout.records import Order, Records
-from proveout.verdicts import FIRST_GATE, FaultKind, Outcome, Verdict
+from proveout.verdicts import FaultKind, Outcome
 from proveout_worker.agents.prompts import Exchange, with_history
 from proveout_worker.agents.turn import Answer, Conversation, Turn
-from proveout_worker.commands import Shell
-from proveout_worker.conclusion import conclude
-from proveout_worker.environment import run_environment
+from proveout_worker.bench import Bench
+from proveout_worker.checking import Checking
 from proveout_worker.execution import Recording
-from proveout_worker.faults import FaultError
-from proveout_worker.sandbox.interface import Sandbox
-from proveout_worker.setting_up import Prepared
-from proveout_worker.stock import listed, take_stock
+from proveout_worker.faults import CancelledByCapError, FaultError
+from proveout_worker.hearing import Hearing
+from proveout_worker.stock import Stock, listed, take_stock
 from proveout_worker.wire_checks import checked_against_wire
-
-_JUDGE_SECONDS = 600
-
-
-class _CancelledError(Exception):
-    """The gateway held back a call, so the agent's work is not its best and must not be graded."""
 
 
 @dataclass
 class Turns:
     order: Order
     records: Records
-    session: Session
+    bench: Bench
     conversation: Conversation
     shown_as: str
-    prepared: Prepared
-    judgements: asyncio.Queue[TurnJudged]
+    hearing: Hearing
     _earlier: list[tuple[str, TurnFinished]] = field(default_factory=list)
+    _dismissed: bool = False
+    _evidence: Evidence | None = None
 
     async def run(self) -> RunFinished:
-        scenario, prompt = self.order.scenario, self.order.scenario.task
-        try:
-            while True:
-                is_last = len(self._earlier) + 1 == scenario.max_iterations
-                turn, judgement, position = await self._turn(FIRST_GATE, prompt, is_last=is_last)
-                passed = judgement.verdict is Verdict.PASSED
-                ending = conclude(
-                    turn, judgement, [] if passed else (await self.records.feed.run(turn.run, position)).calls
-                )
-                if ending.outcome is not Outcome.FAILED or judgement.feedback is None:
-                    break
-                prompt = judgement.feedback
-            if not is_last:
-                await self.conversation.end()
-                await self._capture(turn.gate, turn.turn, last=True)
-        except _CancelledError as error:
-            return RunFinished(run=self.order.run, outcome=Outcome.CANCELLED, cancelled_because=str(error))
+        plan = Plan.of(self.order.scenario)
+        for gate in plan.gates:
+            if (ending := await self._pass_gate(plan, gate)).outcome is not Outcome.PASSED:
+                break
+        if not self._dismissed:
+            await self.conversation.end()
+            await self._capture(self._earlier[-1][1].gate, len(self._earlier), last=True)
         return ending
 
-    async def _turn(self, gate: str, prompt: str, *, is_last: bool) -> tuple[TurnFinished, TurnJudged, int]:
-        run, log, conversation = self.order.run, self.records.log, self.conversation
-        number = len(self._earlier) + 1
-        answer, given = await self._prompt(number, prompt, is_last=is_last)
+    async def _pass_gate(self, plan: Plan, gate: Gate) -> RunFinished:
+        prompt = gate.prompt
+        for turns_left in reversed(range(gate.max_iterations)):
+            judgement, ending = await self._round(plan, gate, prompt, last_chance=not turns_left)
+            if ending.outcome is not Outcome.FAILED or judgement.feedback is None:
+                break
+            prompt = self.bench.provided.masked(judgement.feedback)
+        return ending
+
+    @property
+    def _is_spent(self) -> bool:
+        """It takes no more prompts, but what it has done may pass the gates that are left."""
+        last = self._earlier[-1][1] if self._earlier else None
+        return bool(
+            last and (last.crash or last.agent.timed_out or self.conversation.seat.agent.driver is Driver.ORACLE)
+        )
+
+    async def _round(self, plan: Plan, gate: Gate, prompt: str, *, last_chance: bool) -> tuple[TurnJudged, RunFinished]:
+        whole, conversation = gate is plan.gates[-1], self.conversation
+        nodes = plan.scope(gate.name, whole=whole)
+        answered = None if self._is_spent else await self._turn(gate.name, prompt, is_last=whole and last_chance)
+        async with AsyncExitStack() as cleanup:
+            before, with_copy = self.bench.prepared.workspace, any(node.is_executed for node in nodes)
+            stock = await take_stock(self.order.scenario, before, conversation, cleanup, with_copy=with_copy)
+            if answered:
+                self._earlier.append((prompt, await self._log_turn(gate.name, *answered, stock)))
+            if self._dismissed:
+                await conversation.seat.sandbox.stop()
+            turn, last_chance = self._earlier[-1][1], last_chance or self._is_spent
+            seal = EvidenceSealed(run=turn.run, gate=gate.name, turn=turn.turn, whole=whole, last_chance=last_chance)
+            if stock.copy:
+                await Checking(self.bench.checking_shell(stock.copy), self.records.log, seal, self._so_far).run(nodes)
+            sealed = await self.records.log.append(seal)
+        return await self.hearing.hear(turn, sealed.position)
+
+    async def _so_far(self) -> Evidence:
+        if self._evidence is None:
+            run = await self.records.feed.run(self.order.run, await self.records.log.end())
+            self._evidence = Evidence(self.order, run, self.records.blobs)
+        return self._evidence
+
+    async def _turn(self, gate: str, prompt: str, *, is_last: bool) -> tuple[Answer, str]:
+        """The answer, and the prompt as it was given."""
+        conversation, number = self.conversation, len(self._earlier) + 1
+        answer, given = await self._prompt(gate, number, prompt, is_last=is_last)
         if conversation.process:
             await conversation.process.pause()
         await self._capture(gate, number, last=is_last, paused=conversation.process is not None)
-        answer = await checked_against_wire(
-            answer, number, self.order, conversation.seat.agent, self.prepared, self.records
-        )
-        async with AsyncExitStack() as cleanup:
-            stock = await take_stock(self.order.scenario, self.prepared.workspace, conversation, cleanup)
-            turn = TurnFinished(
-                run=run,
-                gate=gate,
-                turn=number,
-                prompt=await self.records.blobs.put(given.encode()) if self._earlier else None,
-                agent=answer.execution,
-                crash=answer.crash,
-                transcript=answer.transcript,
-                reported_tools=answer.reported_tools,
-                notes=answer.notes,
-                workspace=stock.snapshot,
-                changes=stock.review.changes,
-                tampered=listed(stock.review.tampered),
-                left_out=listed(stock.review.left_out),
-            )
-            await log.append(turn)
-            if answer.unequipped:
-                raise FaultError(FaultKind.SETUP, answer.unequipped)
-            self._earlier.append((prompt, turn))
-            if is_last:
-                await conversation.seat.sandbox.stop()
-            if stock.copy:
-                await self._check(stock.copy, turn)
-            sealed = await log.append(EvidenceSealed(run=run, gate=gate, turn=number))
-        try:
-            return turn, await asyncio.wait_for(self.judgements.get(), _JUDGE_SECONDS), sealed.position
-        except TimeoutError:
-            raise FaultError(FaultKind.INTERNAL, f"the judge did not rule within {_JUDGE_SECONDS} s") from None
+        self._dismissed, self._evidence = is_last, None
+        agent, prepared = conversation.seat.agent, self.bench.prepared
+        return await checked_against_wire(answer, number, self.order, agent, prepared, self.records), given
 
-    async def _prompt(self, number: int, prompt: str, *, is_last: bool) -> tuple[Answer, str]:
+    async def _log_turn(self, gate: str, answer: Answer, given: str, stock: Stock) -> TurnFinished:
+        turn = TurnFinished(
+            run=self.order.run,
+            gate=gate,
+            turn=len(self._earlier) + 1,
+            prompt=None if given == self.order.scenario.task else await self.records.blobs.put(given.encode()),
+            agent=answer.execution,
+            crash=answer.crash,
+            transcript=answer.transcript,
+            reported_tools=answer.reported_tools,
+            notes=answer.notes,
+            workspace=stock.snapshot,
+            changes=stock.review.changes,
+            tampered=listed(stock.review.tampered),
+            left_out=listed(stock.review.left_out),
+        )
+        await self.records.log.append(turn)
+        if answer.unequipped:
+            raise FaultError(FaultKind.SETUP, answer.unequipped)
+        return turn
+
+    async def _prompt(self, gate: str, number: int, prompt: str, *, is_last: bool) -> tuple[Answer, str]:
         order, log, conversation = self.order, self.records.log, self.conversation
         if self._earlier:
-            await ask(log.client, BeginTurn.subject(self.session.instance), BeginTurn(order.run), type(None))
+            await ask(log.client, BeginTurn.subject(self.bench.session.instance), BeginTurn(order.run), type(None))
             if conversation.process:
                 conversation.process.resume()
             if not conversation.remembers:
                 prompt = with_history([Exchange(said, turn.agent.stdout_tail) for said, turn in self._earlier], prompt)
-        budget = order.scenario.wall_seconds * order.submission.timeout_multiplier
+        budget = self.bench.shell.seconds(order.scenario.wall_seconds)
         left = budget - sum(turn.agent.seconds for _, turn in self._earlier)
-        turn = Turn(number, prompt, left, Recording(self.shown_as), is_last)
+        turn = Turn(number, gate, prompt, left, Recording(self.shown_as), is_last)
         try:
             return await conversation.take_turn(turn), prompt
         except (asyncio.CancelledError, FaultError) as error:
@@ -122,16 +141,6 @@ class Turns:
 
     async def _capture(self, gate: str, turn: int, *, last: bool, paused: bool = False) -> None:
         question = CaptureHar(self.order.run, gate, turn, last=last, paused=paused)
-        captured = await ask(self.records.log.client, CaptureHar.subject(self.session.instance), question, Captured)
-        if captured.cancelled_because:
-            raise _CancelledError(captured.cancelled_because)
-
-    async def _check(self, copy: Sandbox, turn: TurnFinished) -> None:
-        order = self.order
-        shell = Shell(order, self.records.blobs, copy, run_environment(order, copy.env, self.session, for_checks=True))
-        seconds = order.scenario.verify_seconds * order.submission.timeout_multiplier
-        for number, line in enumerate(order.scenario.verify, start=1):
-            execution = await shell.run(line, seconds, of_scenario=True)
-            await self.records.log.append(
-                CheckExecuted(run=turn.run, gate=turn.gate, turn=turn.turn, check=number, execution=execution)
-            )
+        subject = CaptureHar.subject(self.bench.session.instance)
+        if because := (await ask(self.records.log.client, subject, question, Captured)).cancelled_because:
+            raise CancelledByCapError(because)

@@ -6,7 +6,7 @@ from typing import Any
 
 from proveout.agents.entry import Agent, Setting
 from proveout.profile import Profile
-from proveout.variables import fill
+from proveout.variables import fill_all
 
 
 def settings_for(agent: Agent, profile: Profile) -> Setting:
@@ -22,8 +22,7 @@ def settings_for(agent: Agent, profile: Profile) -> Setting:
 
 
 def as_texts(values: Mapping[str, Any], variables: Mapping[str, str]) -> dict[str, str]:
-    """References are filled before a mapping is written out, so no value can break out of its string."""
-    return {name: _written(name, _filled(value, variables)) for name, value in values.items()}
+    return {name: _written(name, fill_all(value, variables)) for name, value in values.items()}
 
 
 def _merged(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -33,14 +32,6 @@ def _merged(layers: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
             both = isinstance(value, Mapping) and isinstance(result.get(key), Mapping)
             result[key] = _merged((result[key], value)) if both else value
     return result
-
-
-def _filled(value: Any, variables: Mapping[str, str]) -> Any:
-    if isinstance(value, Mapping):
-        return {fill(key, variables): _filled(item, variables) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_filled(item, variables) for item in value]
-    return fill(value, variables) if isinstance(value, str) else value
 
 
 def _written(name: str, value: Any) -> str:

@@ -4,7 +4,9 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,6 +15,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from proveout.errors import InputError, suggest
+from proveout.wire.payloads import json_or_text
 
 type Location = tuple[str | int, ...]
 
@@ -29,6 +32,8 @@ _EXPECTED = {
     "float_type": "a number",
     "int_parsing": "a whole number",
     "int_type": "a whole number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
 }
 
 
@@ -61,12 +66,35 @@ def one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def by_name(items: Any) -> Any:
+    """A list whose items have names may be written as a mapping, as agents' own configuration files are."""
+    if isinstance(items, dict) and all(isinstance(item, dict) for item in items.values()):
+        return [{"name": name, **item} for name, item in items.items()]
+    return items
+
+
+def distinct_names(items: list[Any]) -> list[Any]:
+    names = [item.name for item in items]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise ValueError(f"two are named '{twice}'")
+    return items
+
+
 def _regular_expression(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
         raise ValueError(f"it is not a regular expression ({error.msg})") from None
     return pattern
+
+
+def typed(value: Any) -> Any:
+    """For data that has no schema here, where a bare `3` or `true` means what it does in JSON."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    return json_or_text(str(value)) if isinstance(value, Unquoted) else value
 
 
 Text = Annotated[str, AfterValidator(_not_blank)]
@@ -100,19 +128,27 @@ class Document:
     path: Path
     data: Any
     lines: dict[Location, int]
+    prefix: Location = ()
+    """Where `data` lies in the file."""
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, *, several: bool = False) -> Self:
+        """With `several`, `data` is the list of the file's documents."""
         text = read_text(path)
-        return cls.of_text(path, _json_as_yaml(text, path) if path.suffix.lower() == ".json" else text)
+        return cls.of_text(path, _json_as_yaml(text, path) if path.suffix.lower() == ".json" else text, several=several)
 
     @classmethod
-    def of_text(cls, path: Path, text: str) -> Self:
+    def of_text(cls, path: Path, text: str, *, several: bool = False) -> Self:
         reader = _Reader(path, text)
-        return cls(path, reader.read(), reader.lines)
+        documents = reader.read(several)
+        return cls(path, documents if several else next(iter(documents), None), reader.lines)
+
+    def part(self, *location: str | int) -> Self:
+        return replace(self, data=reduce(getitem, location, self.data), prefix=(*self.prefix, *location))
 
     def where(self, *location: str | int) -> str:
         """The file, and the line of the location or of the nearest thing that holds it."""
+        location = (*self.prefix, *location)
         known = (location[:length] for length in range(len(location), 0, -1))
         return f"{shown(self.path)}:{next((self.lines[part] for part in known if part in self.lines), 1)}"
 
@@ -145,7 +181,9 @@ class Document:
 
     def _explain(self, problem: ErrorDetails) -> str:
         location, kind = tuple(part for part in problem["loc"] if part != "[key]"), problem["type"]
-        name = ".".join(str(part) for part in location if isinstance(part, str)) or "the file"
+        name = ".".join(str(part) for part in location if isinstance(part, str)) or (
+            "this entry" if self.prefix else "the file"
+        )
         if kind == "unknown_key":
             return f"{self.where(*location, problem['ctx']['key'])}: {problem['msg']}"
         if kind == "missing":
@@ -185,15 +223,18 @@ class _Reader:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
-    def read(self) -> Any:
-        data = None
+    def read(self, several: bool) -> list[Any]:
+        documents: list[Any] = []
         try:
             for event in self._events:
                 if isinstance(event, yaml.DocumentStartEvent):
-                    value = self._value(next(self._events), ())
-                    if value is not None and data is not None:
+                    location = (len(documents),) if several else ()
+                    if (value := self._value(next(self._events), location)) is None:
+                        self.lines.pop(location)
+                    elif documents and not several:
                         raise self._error(event, "a second document starts here. Keep one in a file.")
-                    data = data if value is None else value
+                    else:
+                        documents.append(value)
         except yaml.MarkedYAMLError as error:
             # An unclosed bracket or quote is found far from where it was opened.
             unclosed = (
@@ -207,7 +248,7 @@ class _Reader:
             ) from None
         except yaml.YAMLError as error:
             raise InputError(f"{shown(self._path)}: not valid YAML: {str(error).splitlines()[0]}.") from None
-        return data
+        return documents
 
     def _error(self, event: yaml.Event, message: str) -> InputError:
         return InputError(f"{shown(self._path)}:{_line(event)}: {message}")

@@ -2,17 +2,19 @@
 
 import re
 import shlex
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from proveout.definitions.document import FileModel, Pattern, Text, Texts
+from proveout.definitions.document import FileModel, Pattern, Text, Texts, by_name, distinct_names
 from proveout.definitions.environment import Env
 from proveout.profile import McpServer
 from proveout.variables import references
 
 _CREDENTIAL = re.compile(r"authori[sz]ation|cookie|api[-_]?key|(secret|password|token)$", re.IGNORECASE)
+
+Headers = dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[^\r\n]*$")]]
 
 
 def _server_name(name: str) -> str:
@@ -28,9 +30,7 @@ class McpServerFile(FileModel):
     args: list[str] = Field(default_factory=list)
     env: Env = Field(default_factory=dict)
     url: Text | None = None
-    headers: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[^\r\n]*$")]] = Field(
-        default_factory=dict
-    )
+    headers: Headers = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
@@ -67,21 +67,9 @@ class McpServerFile(FileModel):
         )
 
 
-def _by_name(servers: Any) -> Any:
-    """The form that agents' own configuration files have."""
-    if isinstance(servers, dict) and all(isinstance(server, dict) for server in servers.values()):
-        return [{"name": name, **server} for name, server in servers.items()]
-    return servers
-
-
-def _distinct(servers: list[McpServerFile]) -> list[McpServerFile]:
-    names = [server.name for server in servers]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise ValueError(f"two servers are named '{twice}'")
-    return servers
-
-
-McpServers = Annotated[list[McpServerFile], BeforeValidator(_by_name), Field(max_length=100), AfterValidator(_distinct)]
+McpServers = Annotated[
+    list[McpServerFile], BeforeValidator(by_name), Field(max_length=100), AfterValidator(distinct_names)
+]
 
 
 class DialogFile(FileModel):

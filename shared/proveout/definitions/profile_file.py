@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from proveout.agents.built_in import ALIASES
 from proveout.agents.catalog import agent_named
-from proveout.definitions.access_file import Ports, Secrets
+from proveout.definitions.access_file import Ports, Resources, Secrets
 from proveout.definitions.document import FileModel, Text, Texts
 from proveout.definitions.environment import Env, VariableName
 from proveout.definitions.equipment_file import McpServers, TerminalFile
@@ -90,3 +90,4 @@ class ProfileFile(FileModel):
     extensions: Texts = Field(default_factory=list)
     terminal: TerminalFile | None = None
     wait_until: ShellLine | None = None
+    resources: Resources = Field(default_factory=list)

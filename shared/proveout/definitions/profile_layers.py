@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from proveout.definitions.access_file import exported
 from proveout.definitions.document import Document, shown
 from proveout.definitions.environment import check_references
 from proveout.definitions.profile_file import ProfileFile
@@ -38,7 +39,7 @@ class Layers:
 
         layers, inherited = tuple(visit(path.resolve(), ())), list[str]()
         for document, file in layers:
-            inherited += file.secrets
+            inherited += (*file.secrets, *exported(file.resources))
             check_references(document, file.env, inherited)
             inherited += file.env
         return cls(layers)

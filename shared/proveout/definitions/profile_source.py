@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from proveout.agents.catalog import agent_named, agent_names
 from proveout.agents.entry import Agent, Package
 from proveout.blobs import BlobStore
+from proveout.definitions.access_file import exported
 from proveout.definitions.document import read_text
 from proveout.definitions.environment import require_known
 from proveout.definitions.fixtures import Hidden
@@ -19,10 +20,18 @@ from proveout.definitions.profile_fit import LATEST, check_fit, choose_wire
 from proveout.definitions.profile_layers import Layers
 from proveout.errors import InputError
 from proveout.ids import Digest
-from proveout.profile import PROVIDER_DEFAULTS, Extension, McpServer, Profile, Provider, ProviderKind, Skill, Terminal
+from proveout.profile import (
+    PROVIDER_DEFAULTS,
+    Extension,
+    McpServer,
+    Profile,
+    Provider,
+    ProviderKind,
+    Skill,
+    Terminal,
+    maker_of,
+)
 from proveout.trees import Entry, TreeTooLargeError, overlay, store_tree
-
-_KIND_BY_MODEL = {"claude": ProviderKind.ANTHROPIC, "gemini": ProviderKind.GEMINI}
 
 
 @dataclass(frozen=True)
@@ -71,6 +80,7 @@ class ProfileSource(Layers):
             agents_md=self._agents_md(blobs),
             terminal=terminal and msgspec.convert(terminal.model_dump(), Terminal),
             wait_until=self.get("wait_until"),
+            resources=tuple(resource.frozen() for resource in self.get("resources")),
         )
 
     def _name(self) -> str:
@@ -86,7 +96,7 @@ class ProfileSource(Layers):
             return None
         written: ProviderFile = self.get("provider") or ProviderFile()
         # Someone's own endpoint most likely copies OpenAI's, whoever made the model behind it.
-        by_model = None if written.base_url else _KIND_BY_MODEL.get((model or "").partition("-")[0])
+        by_model = None if written.base_url else maker_of(model or "")
         by_wire = next((kind for kind, defaults in PROVIDER_DEFAULTS.items() if written.wire in defaults.wires), None)
         if by_model and written.wire and written.wire not in PROVIDER_DEFAULTS[by_model].wires and written.script:
             by_model = None
@@ -118,7 +128,7 @@ class ProfileSource(Layers):
 
     def _mcp_servers(self) -> tuple[McpServer, ...]:
         document, file = self.setter("mcp_servers")
-        known = {*self.merged("env"), *self.merged("secrets")}
+        known = {*self.merged("env"), *self.merged("secrets"), *exported(self.get("resources"))}
         for index, server in enumerate(file.mcp_servers):
             for text in (server.command, *server.args, *server.env.values(), server.url, *server.headers.values()):
                 require_known(document, text or "", known, "mcp_servers", index)

@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
-from proveout.definitions.access_file import Ports, Secrets
+from proveout.definitions.access_file import Ports, Resources, Secrets
 from proveout.definitions.document import FileModel, Text, Texts, one_or_many
 from proveout.definitions.environment import Env
+from proveout.definitions.gates_file import Entries, GatesFile, Turns
+from proveout.definitions.judge_file import AnswerFile, JudgeFile
 from proveout.definitions.slips import ShellLines
 from proveout.hosts import PUBLIC, HostPattern
 
@@ -88,5 +90,17 @@ class ScenarioFile(FileModel):
     env: Env = Field(default_factory=dict)
     secrets: Secrets = Field(default_factory=dict)
     host_ports: Ports = Field(default_factory=list)
-    max_iterations: Annotated[int, Field(ge=1, le=50)] = 1
+    max_iterations: Turns | None = None
     faults: list[FaultFile] = Field(default_factory=list)
+    version: Literal["v1", "v2"] | None = None
+    """Scope's. In v1, every criterion is a sentence."""
+    criteria: Entries = Field(default_factory=list)
+    gates: GatesFile = Field(default_factory=GatesFile)
+    judge: JudgeFile = Field(default_factory=JudgeFile)
+    persona: Text | None = None
+    answers: list[AnswerFile] = Field(default_factory=list)
+    resources: Resources = Field(default_factory=list)
+
+    @property
+    def has_criteria_or_gates(self) -> bool:
+        return bool(self.criteria or self.gates.model_fields_set)

@@ -4,26 +4,31 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from proveout.blobs import BlobStore
-from proveout.definitions.document import Document, read_text
+from proveout.definitions.access_file import exported
+from proveout.definitions.criteria_graph import FOLDER as CRITERIA_FOLDER
+from proveout.definitions.criteria_graph import Libraries, folders_named
+from proveout.definitions.document import Document, Location, read_text
 from proveout.definitions.environment import check_references, fits_in_a_variable
 from proveout.definitions.fixtures import Hidden, freeze_commit, freeze_local
 from proveout.definitions.folders import freeze_folder, freeze_path, runnable
+from proveout.definitions.gates import NOTHING_JUDGES, Chosen, check_probes
+from proveout.definitions.mentions import mentioned_in
 from proveout.definitions.scenario_file import ScenarioFile
 from proveout.definitions.slips import mended_pattern, misplaced_verifier_file
-from proveout.errors import ProveoutError
+from proveout.errors import InputError, ProveoutError
 from proveout.ids import Digest
+from proveout.judge_settings import Answer
 from proveout.scenario import InjectedFault, Scenario
 from proveout.trees import Entry, Tree, overlay, store_tree
 
 FOLDER_NAMES = ("scenario.yaml", "scenario.yml", "scenario.json")
-_MENTION = re.compile(r"""(["'])@scenario/([^"']+)\1|@scenario/((?:\\.|[^\s"';|&<>()`])+)""")
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class ScenarioSource:
     file: ScenarioFile
     confined_to: Path | None = None
     """For a scenario from someone's repository: the checkout, outside which it may name nothing."""
+    chosen: Chosen = field(default_factory=Chosen)
+    """Filled in by `with_criteria`."""
 
     @classmethod
     def load(cls, path: Path, confined_to: Path | None = None) -> Self:
@@ -41,15 +48,23 @@ class ScenarioSource:
             raise document.error("there is no task. Add 'task: TEXT' or 'prompt: FILE'.")
         if file.task is not None and file.prompt is not None:
             raise document.error("keep either 'task' or 'prompt'.", "prompt")
-        if not file.verify:
-            raise document.error("nothing judges this task. Add 'verify: COMMAND'.", "verify")
-        check_references(document, file.env, file.secrets)
+        if not (file.verify or file.has_criteria_or_gates):
+            raise document.error(NOTHING_JUDGES, "verify")
+        check_references(document, file.env, (*file.secrets, *exported(file.resources)))
         for key in ("secrets", "host_ports"):
             if confined_to and getattr(file, key):
                 raise document.error(
                     f"a scenario from a git URL cannot ask for your {key}. Put them in the profile.", key
                 )
         return cls(document, file, confined_to)
+
+    def with_criteria(self, libraries: Libraries) -> Self:
+        if not self.file.has_criteria_or_gates:
+            return self
+        return replace(self, chosen=Chosen.of(self.document, self.file, libraries.shelves(self._criteria_folders())))
+
+    def _criteria_folders(self) -> list[Path]:
+        return folders_named(CRITERIA_FOLDER, self.folder, self.confined_to)
 
     @property
     def folder(self) -> Path:
@@ -73,7 +88,9 @@ class ScenarioSource:
             # A check may compare with the fixture's own files, and that makes no secret of them.
             if not self.folder.is_relative_to(fixture):
                 mentioned = {path for path in mentioned if not path.is_relative_to(fixture)}
-        return frozenset((self.document.path, self.folder, *named, *mentioned))
+        files = {one.source.path for one in self.chosen.defined if isinstance(one.source, Document)}
+        libraries = {file.parent for file in files - {self.document.path}}
+        return frozenset((self.document.path, self.folder, *named, *mentioned, *libraries))
 
     def freeze(self, blobs: BlobStore, hidden: Hidden, warn: Callable[[str], None]) -> Scenario:
         file, home = self.file, hidden.home
@@ -84,9 +101,10 @@ class ScenarioSource:
         with self._blame("solution" if file.solution else "prepare"):
             private, solution = self._private_files(blobs, home)
         self._check_for_slips(fixture, verifier, warn)
-        return Scenario(
+        task = self._task()
+        scenario = Scenario(
             id=self.id,
-            task=self._task(),
+            task=task,
             fixture=_stored(fixture, blobs),
             prepare=tuple(file.prepare),
             verifier=_stored(verifier, blobs),
@@ -104,8 +122,17 @@ class ScenarioSource:
             wall_seconds=float(file.limits.wall_seconds),
             verify_seconds=float(file.limits.verify_seconds),
             setup_seconds=float(file.limits.setup_seconds),
-            max_iterations=file.max_iterations,
+            max_iterations=file.max_iterations or 1,
+            criteria=self.chosen.criteria,
+            gates=self.chosen.gates(self.document, file, task) if file.has_criteria_or_gates else (),
+            answers=tuple(Answer(when=answer.when, say=answer.say.strip()) for answer in file.answers),
+            resources=tuple(resource.frozen() for resource in file.resources),
         )
+        try:
+            check_probes(scenario)
+        except InputError as error:
+            raise self.document.error(str(error), "criteria" if file.criteria else "gates") from None
+        return scenario
 
     @contextmanager
     def _blame(self, key: str) -> Iterator[None]:
@@ -146,17 +173,26 @@ class ScenarioSource:
             raise self.document.error(f"{key}: {error}.", key) from None
         return tuple(written)
 
-    def _mentioned(self) -> dict[str, Path]:
-        """The paths that commands name through `@scenario/`. One with a wildcard or a variable names its folder."""
-        mentioned = {}
+    def _commands(self) -> Iterator[tuple[str, Location]]:
+        """All that may say `@scenario`."""
+        file = self.file
         for key in ("prepare", "verify"):
-            for index, command in enumerate(getattr(self.file, key)):
-                for _, quoted, bare in _MENTION.findall(command):
-                    literal = re.sub(r"[^/]*[*?\[{$].*", "", quoted or re.sub(r"\\(.)", r"\1", bare))
-                    name = os.path.normpath(literal or ".")
-                    if name.startswith(("..", "/")):
-                        raise self.document.error("@scenario reaches only into the scenario's own folder.", key, index)
-                    mentioned[name] = self._path(name, key, index)
+            yield from ((command, (key, index)) for index, command in enumerate(getattr(file, key)))
+        places: list[tuple[object, Location]] = [(gate, ("gates", name)) for name, gate in file.gates]
+        places += [(resource, ("resources", index)) for index, resource in enumerate(file.resources)]
+        places += [(criterion.check, ("criteria",)) for criterion in self.chosen.criteria]
+        for holder, location in places:
+            for key in ("command", "ready", "setup", "teardown", "run"):
+                if command := getattr(holder, key, None):
+                    yield command, (*location, key)
+
+    def _mentioned(self) -> dict[str, Path]:
+        mentioned = {}
+        for command, location in self._commands():
+            for name in mentioned_in(command):
+                if name.startswith(("..", "/")):
+                    raise self.document.error("@scenario reaches only into the scenario's own folder.", *location)
+                mentioned[name] = self._path(name, *location)
         return mentioned
 
     def _check_for_slips(self, fixture: Tree, verifier: Tree, warn: Callable[[str], None]) -> None:
@@ -206,9 +242,7 @@ class ScenarioSource:
                 raise self.document.error("the solution should be a script, not a folder.", "solution")
             solution = str(script.relative_to(self.folder)) if script.is_relative_to(self.folder) else script.name
             named[solution] = script
-        whole = named.pop(".", None) or any(
-            re.search(r"@scenario(?![\w/-])", command) for command in (*self.file.prepare, *self.file.verify)
-        )
+        whole = named.pop(".", None)
         tree: dict[str, Entry] = {}
         # Scripts read the files beside them. A lone file's folder may hold anything, so it brings only what it names.
         if whole or (named and self.owns_folder):

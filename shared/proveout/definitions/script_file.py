@@ -6,21 +6,10 @@ from typing import Annotated, Any, Self
 import msgspec
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from proveout.definitions.document import Document, FileModel, Text, Texts, Unquoted
+from proveout.definitions.document import Document, FileModel, Text, Texts, typed
 from proveout.script import Script
-from proveout.wire.payloads import json_or_text
 
-
-def _typed(value: Any) -> Any:
-    """A tool's arguments have no schema here, so a bare `3` or `true` means what it does in JSON."""
-    if isinstance(value, dict):
-        return {key: _typed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_typed(item) for item in value]
-    return json_or_text(str(value)) if isinstance(value, Unquoted) else value
-
-
-Arguments = Annotated[dict[str, Any], AfterValidator(_typed)]
+Arguments = Annotated[dict[str, Any], AfterValidator(typed)]
 
 
 class ToolFile(FileModel):

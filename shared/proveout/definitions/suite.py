@@ -15,7 +15,7 @@ from proveout.errors import InputError
 
 MAX_SCENARIOS = 5000
 _SUFFIXES = (".yaml", ".yml", ".json")
-_SCENARIO_KEYS = {"task", "prompt", "verify", "verifier", "fixture"}
+_SCENARIO_KEYS = {"task", "prompt", "verify", "verifier", "fixture", "criteria"}
 _NEVER_SCENARIOS = ("node_modules", "__pycache__", "criteria", "personas", "profiles")
 _GIT = re.compile(r"git\+(?P<url>(?:[a-z]+://)?(?:[^/@]+@)?[^@#]+)(?:@(?P<ref>[^#]+))?(?:#(?P<folder>.*))?")
 
@@ -83,7 +83,7 @@ def _in_folder(folder: Path, checkout: Path | None, passed: set[Path]) -> list[S
     children = [child.resolve() for child in sorted(folder.iterdir()) if not child.name.startswith(".")]
     children = [child for child in children if checkout is None or child.is_relative_to(checkout)]
     files = (child for child in children if child.suffix.lower() in _SUFFIXES and child.is_file())
-    found = [ScenarioSource.load(file, checkout) for file in files if _is_scenario(file)]
+    found = [ScenarioSource.load(file, checkout) for file in files if _looks_like_a_scenario(file)]
     for source in found:
         named = (source.file.verifier, source.file.fixture and source.file.fixture.path)
         passed.update((folder / name).resolve() for name in named if name)
@@ -93,7 +93,16 @@ def _in_folder(folder: Path, checkout: Path | None, passed: set[Path]) -> list[S
     return found
 
 
-def _is_scenario(path: Path) -> bool:
+def is_scenario(path: Path) -> bool:
+    """As opposed to a file or a folder of criteria, which have `prompt` too."""
+    if path.is_dir() or not path.exists():
+        return any((path / name).is_file() for name in FOLDER_NAMES)
+    documents = Document.load(path, several=True).data
+    keys = set(documents[0]) if documents and isinstance(documents[0], dict) else set()
+    return "task" in keys or {"prompt", "criteria"} <= keys
+
+
+def _looks_like_a_scenario(path: Path) -> bool:
     """Suites also hold profiles and data. A broken file that looks like a scenario is one, so that it is reported."""
     try:
         data = Document.load(path).data

@@ -7,6 +7,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+SHELL_TOOLS = ("shell", "bash", "exec_command", "run_shell_command", "run_in_terminal")
+"""What agents call their shell, in small letters."""
+
 
 class Usage(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None means that the provider did not say. Input includes the cache; output includes reasoning."""
@@ -165,6 +168,12 @@ class ToolCall(Struct, kw_only=True):
     result: str | None = None
     is_error: bool | None = None
     """None where the format has no such flag."""
+
+
+def command_of(call: ToolCall) -> str | None:
+    """The line, if it is a call to a shell."""
+    line = call.arguments.get("command") or call.arguments.get("cmd") if isinstance(call.arguments, dict) else None
+    return " ".join(map(str, line)) if isinstance(line, list) else line and str(line)
 
 
 class ToolResult(Struct, frozen=True, kw_only=True):

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from proveout.script import McpCall, Script, ScriptedCall, ScriptedUsage, Step
+from proveout.wire.calls import SHELL_TOOLS
 
-_SHELL_TOOLS = ("shell", "bash", "exec_command", "run_shell_command", "run_in_terminal")
 _MINI_ENDING = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 """mini-swe-agent takes no answer without a command, and its instructions name this one for the end."""
 _SIDE_ANSWER = Step(say="Scripted session")
@@ -75,7 +75,7 @@ def pieces(text: str) -> list[str]:
 
 
 def _shell_call(command: str, tools: Mapping[str, Any]) -> ScriptedCall:
-    name = next((name for name in tools if name.lower() in _SHELL_TOOLS), None)
+    name = next((name for name in tools if name.lower() in SHELL_TOOLS), None)
     if name is None:
         raise ScriptError(f"the script has a 'shell' step, but the agent offers only these tools: {', '.join(tools)}")
     schema = tools[name] or {}

@@ -12,6 +12,7 @@ class CommandConversation(Conversation):
     async def take_turn(self, turn: Turn) -> Answer:
         seat = self.seat
         env = {**seat.command.env, "PROVEOUT_PROMPT": turn.prompt, "PROVEOUT_TURN": str(turn.number)}
+        env["PROVEOUT_GATE"] = turn.gate
         command = followed_by_waiting(
             replace(seat.command, stdin=turn.prompt.encode(), env=env), seat.profile.wait_until
         )

@@ -17,6 +17,7 @@ class Turn:
     """What an agent is asked."""
 
     number: int
+    gate: str
     prompt: str
     seconds: float
     recording: Recording

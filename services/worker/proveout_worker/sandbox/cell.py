@@ -38,6 +38,8 @@ class Cell:
         self._listeners = [socket.socket(fileno=listener) for listener in listeners]
         self._untouched = self._counters()
         self._relays: set[asyncio.Task[None]] = set()
+        self._spare_sockets: list[int] = []
+        self._restocking = asyncio.Lock()
         self.to_gateway: Connected | None = None
         # By path, so that no command inherits a descriptor of the cell.
         held = f"/proc/{os.getpid()}/fd"
@@ -53,6 +55,15 @@ class Cell:
             await asyncio.to_thread(_make_namespaces, view_root, list(view_arguments), [GATEWAY_PORT, *host_ports])
         )
 
+    async def new_socket(self) -> socket.socket:
+        """One of the cell's network. Only a process inside can make them, so they are fetched by the batch."""
+        async with self._restocking:
+            if not self._spare_sockets:
+                self._spare_sockets = await asyncio.to_thread(_ask_helper, self.enter, ["--sockets"])
+            made = socket.socket(fileno=self._spare_sockets.pop())
+        made.setblocking(False)
+        return made
+
     def is_untouched(self) -> bool:
         """No packet has crossed its loopback, so no port lingers in TIME_WAIT to trouble the next run."""
         return self._counters() == self._untouched
@@ -61,7 +72,7 @@ class Cell:
         for listener in self._listeners:
             asyncio.get_running_loop().remove_reader(listener)
             listener.close()
-        for descriptor in self._kept:
+        for descriptor in (*self._kept, *self._spare_sockets):
             os.close(descriptor)
         for relay in self._relays:
             relay.cancel()
@@ -91,11 +102,15 @@ _MAX_CONNECTIONS = 256
 def _make_namespaces(view_root: Path, view_arguments: list[str], ports: list[int]) -> list[int]:
     # As user 0, bubblewrap makes one user namespace and not two, so the helper's is the one that owns the others.
     cell = ("--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/")
+    return _ask_helper([program("bwrap"), *cell, *view_arguments, "--"], [f"{view_root}/dev", *map(str, ports)])
+
+
+def _ask_helper(within: Iterable[str], arguments: list[str]) -> list[int]:
     helper = (sys.executable, "-I", "-S", str(Path(__file__).with_name("cell_helper.py")))
     ours, theirs = socket.socketpair()
     with ours, theirs:
         done = subprocess.run(
-            [program("bwrap"), *cell, *view_arguments, "--", *helper, f"{view_root}/dev", *map(str, ports)],
+            [*within, *helper, *arguments],
             stdin=theirs.fileno(),
             capture_output=True,
             timeout=_START_SECONDS,
@@ -106,7 +121,7 @@ def _make_namespaces(view_root: Path, view_arguments: list[str], ports: list[int
                 f"bubblewrap cannot make a sandbox here: {one_line(done.stderr.decode(errors='replace'), 400)} "
                 "It needs user namespaces, which a container, AppArmor or sysctl user.max_user_namespaces may deny."
             )
-        _, descriptors, _, _ = socket.recv_fds(ours, 1, 64)
+        _, descriptors, _, _ = socket.recv_fds(ours, 1, 253)
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     return descriptors

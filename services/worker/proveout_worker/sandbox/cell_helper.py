@@ -1,4 +1,4 @@
-"""Runs once inside a new cell: hands the worker what it needs to enter the cell later, and exits.
+"""Runs inside a cell, hands the worker descriptors, and exits: those of a new cell, or sockets of its network.
 
 Started by path with no site packages, so it imports only the standard library, and little of that.
 """
@@ -20,8 +20,7 @@ def freeze_devices(folder: str) -> None:
             raise OSError(f"cannot make {path} read-only")
 
 
-def main() -> None:
-    devices, *ports = sys.argv[1:]
+def of_new_cell(devices: str, *ports: str) -> list[int]:
     if os.stat("/dev/null").st_uid == os.getuid():
         freeze_devices(devices)
     descriptors = [os.open(f"/proc/self/{name}", os.O_RDONLY) for name in ("ns/user", "ns/mnt", "ns/net", "net/dev")]
@@ -30,6 +29,12 @@ def main() -> None:
         listener.bind(("127.0.0.1", int(port)))
         listener.listen(512)
         descriptors.append(listener.detach())
+    return descriptors
+
+
+def main() -> None:
+    wants_sockets = sys.argv[1] == "--sockets"
+    descriptors = [_socket.socket().detach() for _ in range(32)] if wants_sockets else of_new_cell(*sys.argv[1:])
     packed = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in descriptors)
     _socket.socket(fileno=0).sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, packed)])
 

@@ -80,6 +80,9 @@ class Sandbox(Protocol):
 
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process: ...
 
+    async def connect(self, port: int) -> socket.socket:
+        """To what one of its running commands serves on its loopback."""
+
     async def snapshot(self) -> tuple[Tree, Digest]:
         """Store the workspace."""
 

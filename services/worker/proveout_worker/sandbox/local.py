@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import ssl
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -157,6 +158,17 @@ class LocalSandbox:
             self._cell.to_gateway = self._spec.to_gateway
         self._processes.append(process := LocalProcess(self._cell.enter, options, command, stdout, stderr))
         return process
+
+    async def connect(self, port: int) -> socket.socket:
+        if self._cell is None:
+            raise ConnectionRefusedError
+        connection = await self._cell.new_socket()
+        try:
+            await asyncio.get_running_loop().sock_connect(connection, ("127.0.0.1", port))
+        except BaseException:
+            connection.close()
+            raise
+        return connection
 
     async def snapshot(self) -> tuple[Tree, Digest]:
         def store() -> tuple[Tree, Digest]:

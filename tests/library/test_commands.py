@@ -1,10 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from proveout.events import CheckVerdict
-from proveout.verdicts import Verdict
-from proveout_judge.rules import judge_check, judge_gate
+from proveout.judging.commands import judge_exit
 from tests.support.facts import execution
 
 
@@ -30,11 +26,4 @@ from tests.support.facts import execution
     ],
 )
 def test_missing_tooling_is_told_from_missing_work(command, exit_code, stderr, expected):
-    assert judge_check(execution(command, exit_code, stderr=stderr + "\n"), {}).verdict == expected
-
-
-@given(st.lists(st.sampled_from([Verdict.PASSED, Verdict.FAILED, Verdict.ERROR]), max_size=4), st.integers(1, 4))
-def test_a_gate_passes_only_on_complete_evidence_and_a_failure_outranks_an_error(verdicts, expected):
-    gate = judge_gate([CheckVerdict(command="", verdict=verdict, reason="") for verdict in verdicts], expected)
-    assert (gate is Verdict.PASSED) == (verdicts == [Verdict.PASSED] * expected)
-    assert (gate is Verdict.FAILED) == (Verdict.FAILED in verdicts)
+    assert judge_exit(execution(command, exit_code, stderr=stderr + "\n"), {}).verdict == expected

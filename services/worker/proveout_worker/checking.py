@@ -1,0 +1,125 @@
+"""Executing what a turn is judged by, gate by gate, on a throwaway copy of the workspace."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from proveout.events import CheckExecuted, EvidenceSealed, Execution
+from proveout.judging.checks import judge_check
+from proveout.judging.evidence import Evidence
+from proveout.judging.plan import Node, Part, with_ancestors
+from proveout.log import EventLog
+from proveout.verdicts import Verdict
+from proveout_worker.commands import Shell
+from proveout_worker.held import Held
+from proveout_worker.probing import probe
+from proveout_worker.usual_commands import usual_command
+
+_POLL_SECONDS = 0.1
+
+
+async def log_execution(log: EventLog, seal: EvidenceSealed, node: Node, execution: Execution) -> None:
+    await log.append(
+        CheckExecuted(
+            run=seal.run,
+            gate=seal.gate,
+            turn=seal.turn,
+            ordinal=seal.ordinal,
+            check=node.number,
+            part=node.part,
+            execution=execution,
+        )
+    )
+
+
+@dataclass
+class Checking:
+    shell: Shell
+    log: EventLog
+    seal: EvidenceSealed
+    """The one that is to follow."""
+    evidence: Callable[[], Awaitable[Evidence]]
+    stored: Mapping[int, Execution] = field(default_factory=dict)
+    """By node: what is not to be executed again."""
+    executed: dict[int, Execution] = field(default_factory=dict)
+    _app: Held | None = None
+
+    async def run(self, nodes: Sequence[Node]) -> None:
+        """Nothing is executed under a check that did not pass. What a model will say is not known yet."""
+        parents = {node.name: node.parents for node in nodes}
+        deciding = with_ancestors((name for node in nodes if node.is_executed for name in node.parents), parents)
+        blocked: set[str] = set()
+        for _, of_gate in groupby(nodes, lambda node: node.gate.name):
+            async with AsyncExitStack() as ending:
+                self._app = None
+                for node in of_gate:
+                    if not blocked.isdisjoint(node.parents):
+                        blocked.add(node.name)
+                        continue
+                    execution = self.stored.get(node.number)
+                    if node.is_executed and execution is None:
+                        if node.part is Part.COMMAND and node.gate.name == "run":
+                            await self._start_app(node, ending)
+                            continue
+                        await self._keep(node, execution := await self._execute(node, ending))
+                    if node.check and node.name in deciding and not await self._passes(node, execution):
+                        blocked.add(node.name)
+
+    async def _execute(self, node: Node, ending: AsyncExitStack) -> Execution:
+        if node.part is Part.READY:
+            return await self._wait_until_ready(node)
+        if node.part is Part.COMMAND and node.gate.name == "deploy":
+            return await (await self._hold(node, ending)).finished(self._seconds)
+        return await self._once(node)
+
+    async def _once(self, node: Node) -> Execution:
+        assert node.check
+        if node.check.http:
+            return await probe(self._shell_for(node), node.check, node.gate)
+        return await self._shell_for(node).run(await self._line(node), self._seconds, of_scenario=True)
+
+    async def _start_app(self, node: Node, ending: AsyncExitStack) -> None:
+        """It is recorded last, with what it printed while it was probed, and whether it survived that."""
+        app = self._app = await self._hold(node, ending)
+
+        async def record() -> None:
+            await self._keep(node, await app.so_far())
+
+        ending.push_async_callback(record)
+
+    async def _hold(self, node: Node, ending: AsyncExitStack) -> Held:
+        held = Held(self._shell_for(node), await self._line(node), node.gate.teardown, of_scenario=True)
+        await held.start()
+        ending.push_async_callback(held.release, f"{node.gate.name}, turn {self.seal.turn}", self.log)
+        return held
+
+    async def _wait_until_ready(self, node: Node) -> Execution:
+        deadline = time.monotonic() + self.shell.seconds(node.gate.ready_seconds)
+        while True:
+            execution = await self._once(node)
+            if await self._passes(node, execution) or (self._app and self._app.status) or time.monotonic() > deadline:
+                return execution
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _passes(self, node: Node, execution: Execution | None) -> bool:
+        finding = await asyncio.to_thread(judge_check, node, execution, await self.evidence())
+        return finding.ruling.verdict is Verdict.PASSED
+
+    async def _line(self, node: Node) -> str:
+        if node.part is Part.COMMAND and node.gate.usual_command:
+            return await asyncio.to_thread(usual_command, node.gate, (await self.evidence()).workspace)
+        return (node.check and node.check.run) or ""
+
+    def _shell_for(self, node: Node) -> Shell:
+        return self.shell.with_env(PORT=str(node.gate.port)) if node.gate.port else self.shell
+
+    @property
+    def _seconds(self) -> float:
+        return self.shell.seconds(self.shell.order.scenario.verify_seconds)
+
+    async def _keep(self, node: Node, execution: Execution) -> None:
+        self.executed[node.number] = execution
+        await log_execution(self.log, self.seal, node, execution)

@@ -1,0 +1,43 @@
+"""An HTTP check, sent from inside the sandbox so that it has the run's network and secrets."""
+
+import json
+from urllib.parse import quote
+
+from msgspec import UNSET
+
+from proveout.criteria import Check, Gate
+from proveout.events import Execution
+from proveout.variables import fill, fill_all, references
+from proveout.verdicts import FaultKind
+from proveout_worker.agents.own_python import inside_line
+from proveout_worker.commands import Shell
+from proveout_worker.execution import Recording, execute
+from proveout_worker.faults import FaultError
+from proveout_worker.sandbox.interface import Command
+
+_ANSWER_SECONDS = 30
+
+
+def request_of(check: Check) -> dict[str, object]:
+    """All of the check that decides what is sent."""
+    is_data = isinstance(check.body, dict | list)
+    return {
+        "url": check.http,
+        "method": check.method or ("GET" if check.body is UNSET else "POST"),
+        "headers": ({"content-type": "application/json"} if is_data else {}) | check.headers,
+        "body": None if check.body is UNSET else check.body,
+        "follow": not 300 <= (check.status or 0) < 400,
+    }
+
+
+async def probe(shell: Shell, check: Check, gate: Gate) -> Execution:
+    written, base = request_of(check), gate.url or "" if check.needs_an_app else ""
+    if unset := [name for name in references(f"{base} {json.dumps(written)}") if name not in shell.env]:
+        raise FaultError(FaultKind.VERIFIER, f"the probe of {check.http} refers to ${{{unset[0]}}}, which nothing set")
+    asked, seconds = fill_all(written, shell.env), shell.seconds(_ANSWER_SECONDS)
+    asked["url"] = quote(fill(base, shell.env).rstrip("/") + asked["url"], safe="%/:=&?~#+!$,;'@()*[]")
+    if isinstance(asked["body"], dict | list):
+        asked["body"] = json.dumps(asked["body"])
+    command = Command(inside_line("probe"), shell.env, json.dumps(asked | {"seconds": seconds}).encode())
+    recording = Recording(f"{asked['method']} {check.http}")
+    return await execute(shell.sandbox, command, 4 * seconds, shell.blobs, recording)

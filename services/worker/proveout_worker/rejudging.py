@@ -1,0 +1,111 @@
+"""Putting a finished run's last turn before the judge again. No agent runs, and only what is new is executed."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import partial
+
+from msgspec.structs import replace as replace_in
+
+from proveout.agents.catalog import agent_named
+from proveout.events import EvidenceSealed, Execution, RunFinished
+from proveout.folds import Run
+from proveout.judging.checks import judge_checks
+from proveout.judging.dag import worth_asking
+from proveout.judging.evidence import Evidence
+from proveout.judging.plan import Node, Plan
+from proveout.text import one_line
+from proveout.trees import load_tree, overlay
+from proveout.verdicts import FaultKind, Outcome
+from proveout_worker.bench import Bench, Workshop
+from proveout_worker.checking import Checking, log_execution
+from proveout_worker.faults import FaultError
+from proveout_worker.hearing import Hearing
+from proveout_worker.probing import request_of
+from proveout_worker.protection import installed_for_checks, review_changes
+
+
+async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> RunFinished:
+    order, log = shop.order, shop.records.log
+    run = await shop.records.feed.run(order.run, await log.end())
+    plan, turn, gate = Plan.of(order.scenario), run.turns[-1], run.judgings[1].turns[-1].gate
+    nodes, unreached = plan.scope(gate, whole=True), gate != plan.gates[-1].name
+    seal = EvidenceSealed(run=run.id, gate=gate, turn=turn.turn, ordinal=order.ordinal)
+    evidence = Evidence(order, run, shop.records.blobs)
+    stored = await _stored(shop, run, nodes, any_turn=unreached)
+    again = await _gates_to_execute(nodes, stored, evidence)
+    kept = {node.number: stored[node.number] for node in nodes if node.number in stored and node.gate.name not in again}
+    for node in nodes:
+        if node.number in kept:
+            await log_execution(log, seal, node, kept[node.number])
+    if again:
+        wanted = [node for node in nodes if node.gate.name in again or node.number in kept or not node.is_executed]
+        for number, now in (await _execute(shop, wanted, kept, seal, evidence, cleanup)).items():
+            if (then := stored.get(number)) and then.exit_code == 0 and now.exit_code != 0:
+                raise FaultError(
+                    FaultKind.VERIFIER, f"`{one_line(now.command)}` worked in the run, but not on its snapshot"
+                )
+    _, ending = await hearing.hear(turn, (await log.append(seal)).position)
+    if unreached and ending.outcome is Outcome.PASSED:
+        raise FaultError(
+            FaultKind.JUDGE, f"the {gate} gate now passes, but the agent was never given the next. Retry the run"
+        )
+    return ending
+
+
+async def _stored(shop: Workshop, run: Run, nodes: Sequence[Node], *, any_turn: bool) -> dict[int, Execution]:
+    """What has been executed on this very workspace. A run that can no longer pass may go by earlier turns too."""
+    known: dict[str, Execution] = {}
+    for ordinal, judging in run.judgings.items():
+        then = Plan.of((await shop.records.order(run.id, ordinal)).scenario).nodes if judging.checks else ()
+        if ordinal == 1 or (judging.ending and not judging.ending.fault):
+            fitting = (one for one in judging.checks if any_turn or one.turn == run.turns[-1].turn)
+            numbered = _signatures(then)
+            known = {numbered[one.check]: one.execution for one in fitting} | known
+    return {number: known[signature] for number, signature in _signatures(nodes).items() if signature in known}
+
+
+def _signatures(nodes: Sequence[Node]) -> dict[int, str]:
+    """By number. What is expected of an execution may change without a new one."""
+    found: dict[int, str] = {}
+    for node in nodes:
+        if node.check and node.check.is_executed:
+            found[node.number] = json.dumps([node.name, node.gate.name, node.check.run, request_of(node.check)])
+    return found
+
+
+async def _gates_to_execute(nodes: Sequence[Node], stored: Mapping[int, Execution], evidence: Evidence) -> set[str]:
+    """Whole gates, since each check gets the files that the one before it left. Nothing is deployed again."""
+    known = [node for node in nodes if node.number in stored or not node.is_executed]
+    found = await asyncio.to_thread(judge_checks, known, stored, evidence)
+    wanted = worth_asking(nodes, {name: finding.ruling for name, finding in found.items()})
+    gates = {node.gate.name for node in wanted if node.is_executed} - {"deploy"}
+    return set() if evidence.order.resources else gates | ({"build"} if gates - {"select"} else set())
+
+
+async def _execute(
+    shop: Workshop,
+    nodes: Sequence[Node],
+    kept: Mapping[int, Execution],
+    seal: EvidenceSealed,
+    evidence: Evidence,
+    cleanup: AsyncExitStack,
+) -> dict[int, Execution]:
+    scenario, blobs, run = shop.order.scenario, shop.records.blobs, evidence.run
+    shop = replace(shop, order=replace(shop.order, profile=replace_in(shop.order.profile, mcp_servers=())))
+    bench = await Bench.open(shop, agent_named(shop.order.profile.agent), (), cleanup)
+    before = load_tree(run.setup.workspace if run.setup else scenario.fixture, blobs)
+    verifier = load_tree(scenario.verifier, blobs)
+    review = review_changes(scenario, before, load_tree(run.turns[-1].workspace, blobs), verifier)
+    whole = overlay(overlay(review.keep, review.restore), verifier)
+    copy = await bench.shell.sandbox.fork({}, whole, partial(installed_for_checks, scenario))
+    cleanup.push_async_callback(copy.stop)
+
+    async def stored_evidence() -> Evidence:
+        return evidence
+
+    checking = Checking(bench.checking_shell(copy), shop.records.log, seal, stored_evidence, kept)
+    await checking.run(nodes)
+    return checking.executed

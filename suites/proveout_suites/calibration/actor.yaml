@@ -1,0 +1,4 @@
+name: calibration-actor
+agent: reference
+model: scripted
+provider: {script: script.yaml}

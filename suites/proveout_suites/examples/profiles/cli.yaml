@@ -1,0 +1,2 @@
+extends: agent.yaml
+files: {bin/flagctl: ../products/flagctl}

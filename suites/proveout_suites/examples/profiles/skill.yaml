@@ -1,0 +1,2 @@
+extends: agent.yaml
+skills: [../products/release-notes]

@@ -1,0 +1,1 @@
+sed -i '/staging/s/"checkout-v2": 0/"checkout-v2": 25/' flags.json

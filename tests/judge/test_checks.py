@@ -1,0 +1,167 @@
+"""Checks that need no model, and so no key."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from proveout.criteria import Check
+from proveout.judging.content import find_miss
+from proveout_judge.leaks import without_hidden
+from tests.support.judge import prompts, verdicts
+from tests.support.project import by_scenario, verdict
+
+FILES = {
+    "package.json": '\ufeff{"dependencies": {"socket.io": "4"},\r\n "private": true, "n": 1, "none": null, "list": [1, "a"]}',
+    "tsconfig.json": '{\n // A comment.\n "compilerOptions": {"strict": true,},\n}',
+    ".github/ci.yml": "on: {push: {branches: [main]}}\nref: !Ref x\nday: 2026-01-01\n",
+    "pyproject.toml": '[project]\nversion = "1.10"\n',
+    "broken.json": "{",
+    "deep.yaml": "[" * 100_000,
+    "app/[id]/page.tsx": "one\r\ntwo\r\n",
+    "node_modules/x/README.md": "TODO",
+    "VERSION": "1.10\n",
+}
+CASES = """
+passed: {file: package.json}
+failed: {file: README.md}
+failed: {file: "**/README.md"}
+passed: {file: node_modules/*/README.md}
+passed: {file: app}
+passed: {file: "app/[id]/page.tsx", matches: "^one$"}
+passed: {file: "**/*.tsx", contains: [one, two]}
+failed: {file: "*.tsx"}
+failed: {file: app, contains: [one, three]}
+passed: {file: "**", contains: TODO, absent: true}
+failed: {file: VERSION, absent: true}
+passed: {file: VERSION, equals: 1.10}
+failed: {file: VERSION, equals: 1.1}
+passed: {file: package.json, at: dependencies.socket.io, equals: "4"}
+failed: {file: package.json, at: dependencies.socket.io, equals: 4}
+failed: {file: package.json, at: dependencies.express}
+passed: {file: package.json, at: private, equals: true}
+failed: {file: package.json, at: n, equals: true}
+passed: {file: package.json, at: none, equals: null}
+failed: {file: package.json, at: n, equals: null}
+passed: {file: package.json, at: list, equals: [1, a]}
+passed: {file: package.json, at: list.-1, equals: a}
+passed: {file: tsconfig.json, at: compilerOptions.strict, equals: true}
+passed: {file: .github/ci.yml, at: on.push.branches, contains: main}
+passed: {file: .github/ci.yml, at: day, equals: 2026-01-01}
+passed: {file: pyproject.toml, at: project.version, matches: '^1\\.10$'}
+failed: {file: broken.json, at: a}
+failed: {file: deep.yaml, at: a}
+passed: {file: near, equals: 1.10}
+failed: {file: far}
+failed: {file: loop}
+passed: {run: exit 3, exit_code: 3}
+failed: {run: "true", exit_code: 3}
+passed: {run: echo oops >&2, contains: oops}
+failed: {run: echo hi; false, contains: hi}
+passed: {run: cat pyproject.toml >&2; echo 7, equals: 7}
+passed: {run: "echo '{\\"a\\": [5]}'", at: a.0, equals: 5}
+error: {run: no-such-tool --version}
+passed: {tool: shell, matches: "^ln -s"}
+failed: {tool: shell, contains: sudo}
+passed: {tool: write_file, absent: true}
+failed: {tool: "sh*", absent: true}
+passed: {reply: "(?i)^linked"}
+failed: {reply: Linked, absent: true}
+passed: {max_tokens: 330}
+failed: {max_tokens: 329}
+passed: {max_turns: 1}
+"""
+
+
+def test_each_kind_of_check_gives_the_right_verdict(project):
+    cases = dict(enumerate(line.split(": ", 1) for line in CASES.strip().splitlines()))
+    for path, content in FILES.items():
+        project.write(f"fixture/{path}", content)
+    listed = "".join(f"  - {{id: c{number}, check: {check}}}\n" for number, (_, check) in cases.items())
+    scenario = project.write("s.yaml", f"task: Link.\nfixture: fixture\ncriteria:\n{listed}")
+    links = "ln -s VERSION near; ln -s /etc/passwd far; ln -s loop loop"
+    usage = {"input_tokens": 150, "output_tokens": 15}
+    steps = [{"shell": links, "usage": usage}, {"say": "Linked.", "usage": usage}]
+    profile = project.profile(
+        agent="reference", model="m", provider={"script": project.write("script.yaml", {"steps": steps})}
+    )
+    run = project.run_one(scenario, profile, expect=1)
+    wrong = {
+        check: run["criteria"][f"c{n}"] for n, (right, check) in cases.items() if run["criteria"][f"c{n}"] != right
+    }
+    assert wrong == {}
+    # A ceiling that is broken stays so, and more turns would only cost more.
+    assert (run["turns"], run["judge"]) == (1, None)
+    assert verdicts(project, run)["c14"]["reason"] == "package.json has '4' at dependencies.socket.io, not 4"
+
+
+def test_feedback_comes_from_a_template_one_root_failure_at_a_time_and_keeps_the_answer(project):
+    criteria = [
+        {"id": "exists", "check": {"file": "out.json"}},
+        {"id": "right", "check": {"file": "out.json", "at": "answer", "equals": 4217}, "depends_on": "exists"},
+        {"id": "signed", "check": {"file": "NAME"}, "feedback": "Sign it, please."},
+    ]
+    steps = """case $PROVEOUT_TURN in 1) echo 'Shall I begin?';; 2) echo '{"answer": 7}' > out.json;;
+    3) echo '{"answer": 4217}' > out.json;; 4) touch NAME;; esac"""
+    scenario = project.scenario(verify=None, criteria=criteria)
+    run = project.run_one(scenario, project.agent(steps), expect=0)
+    told = [prompt.rpartition("Now:\n\n")[2] for prompt in prompts(project, run)[1:]]
+    assert (
+        "go with what you think is best" in told[0] and "I cannot find out.json." in told[0] and "Sign" not in told[0]
+    )
+    assert told[1].startswith("out.json has 7 at answer, which is not right.") and told[2].startswith(
+        "Sign it, please."
+    )
+    assert "4217" not in "".join(told) and run["turns"] == 4
+    voices = {
+        persona: prompts(project, project.run_one(scenario, "nop", more=["--persona", persona, "--max-iterations", 2]))[
+            1
+        ]
+        for persona in ("vibe-coder", "friendly-senior", "demanding-senior")
+    }
+    assert len(set(voices.values())) == 3 and all("I cannot find out.json." in said for said in voices.values())
+    assert project.run_one(scenario, "nop")["turns"] == 10
+    trajectory = project.cli("logs", run["id"], "--atif").stdout
+    assert trajectory.count('"source": "user"') == 4
+
+
+def test_nothing_is_executed_under_a_check_that_did_not_pass_and_a_missing_tool_blames_nobody(project):
+    child = {"id": "child", "check": {"run": "test -f dist"}, "depends_on": "parent"}
+    for name, check in {"fails": {"file": "no"}, "breaks": {"run": "no-such-builder"}}.items():
+        project.scenario(
+            f"suite/{name}", verify=None, criteria=[{"id": "parent", "check": check}, child], max_iterations=1
+        )
+    runs = by_scenario(project.run("suite", "nop"))
+    assert [verdict(runs[name])[:2] for name in ("fails", "breaks")] == [
+        ("failed", "capability_gap"),
+        ("error", "environment"),
+    ]
+    assert all(run["criteria"]["child"] == "skipped" for run in runs.values())
+    assert all("test -f dist" not in project.cli("logs", run["id"]).stdout for run in runs.values())
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "shown"),
+    [
+        (
+            'self.assertEqual(f(), "XYZZY")',
+            "self.assertEqual(f(), \"XYZZY\")\nAssertionError: 1 != 'XYZZY'",
+            "AssertionError: 1 != '…'",
+        ),
+        ("assert total(cart) == 42.5", "E   assert 40 == 42.5\n1 failed", "E   assert 40 == …\n1 failed"),
+        ("expect(sum()).toBe(9)", "Expected: 9\nReceived: 19", "Expected: …\nReceived: 19"),
+        ("31.20", "- 31.20\n+ 30", "- …\n+ 30"),
+        ("test -s a || { echo 'a should not be empty'; exit 1; }", "a should not be empty", "a should not be empty"),
+        ("assert name() == 'hello'", "assert 'bye' == 'hello'", "assert 'bye' == 'hello'"),
+    ],
+)
+def test_feedback_shows_neither_hidden_source_nor_what_it_expects_unless_the_task_does(source, output, shown):
+    assert without_hidden(output, [source], "Say hello.") == shown
+
+
+@given(
+    st.text(max_size=60),
+    st.sampled_from(["a.json", "a.yaml", "a.toml", "tsconfig.json"]),
+    st.text(min_size=1, max_size=5),
+)
+def test_no_file_breaks_a_value_check(text, name, at):
+    assert find_miss(Check(file=name, at=at, equals="never this"), text, name).reason
