@@ -11,6 +11,7 @@ from proveout.blobs import BlobStore
 from proveout.ids import Digest
 from proveout.profile import Profile
 from proveout.trees import Entry, load_tree
+from proveout.variables import references
 
 _DIFFED_BYTES = 1 << 18
 
@@ -40,6 +41,7 @@ def expanded(profile: Profile, blobs: BlobStore) -> dict[str, Any]:
 
     data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(profile))
     del data["name"]
+    data["order of env"] = any(map(references, profile.env.values())) and list(profile.env)
     data["files"] = files(profile.files)
     data["skills"] = {skill.name: files(skill.files) for skill in profile.skills}
     data["mcp_servers"] = {server.pop("name"): server for server in data.get("mcp_servers", ())}

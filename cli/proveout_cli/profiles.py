@@ -14,6 +14,7 @@ from proveout.events import ProfileDescribed, ProfileRef, ProfileSaved
 from proveout.profile import Profile
 from proveout.profile_shelf import SavedProfile, Shelf
 from proveout.records import Records
+from proveout.variables import references
 from proveout_token_manager.keys import KeyRing
 from proveout_worker.agents.install import Installer
 
@@ -72,11 +73,14 @@ async def save_profile(chosen: Chosen, records: Records) -> ProfileRef:
     digest = await records.blobs.put_value(profile)
     shelved = (await records.feed.current()).shelf().profiles.get(profile.name)
     versions = shelved.versions if shelved else []
+    alike = (one.profile for one in versions if _is_same(records.blobs.read_value(one.profile, Profile), profile))
+    digest = digest if any(one.profile == digest for one in versions) else next(alike, digest)
     saved, number = next((version for version in versions if version.profile == digest), None), len(versions)
     while saved is None or saved.profile != digest:
         number += 1  # Another command may take a number first, and the log gives each one once.
         saved = (await records.log.append(ProfileSaved(name=profile.name, number=number, profile=digest))).event
-    if chosen.description:
+    # A file that has not changed must not undo `profile edit`.
+    if chosen.description and not (shelved and chosen.description in shelved.descriptions):
         await describe_profile(profile.name, records, description=chosen.description)
     return ProfileRef(
         name=shelved.name if shelved else profile.name,
@@ -86,6 +90,12 @@ async def save_profile(chosen: Chosen, records: Records) -> ProfileRef:
         model=profile.model,
         scripted=bool(profile.provider and profile.provider.script),
     )
+
+
+def _is_same(one: Profile, other: Profile) -> bool:
+    """The order of keys means nothing, except in `env`, where each may refer to those before it."""
+    in_order = list(one.env) == list(other.env) or not any(map(references, one.env.values()))
+    return one == other and in_order
 
 
 async def describe_profile(

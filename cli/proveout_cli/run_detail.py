@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from proveout.blobs import BlobStore
 from proveout.events import CheckVerdict, ReportedToolCall, SubmissionAccepted, TurnFinished
-from proveout.folds import Run, counted_attempt
+from proveout.folds import Run, counted_attempt, scenario_judged_by
 from proveout.ids import Digest
 from proveout.judge_settings import JudgeSettings, Persona
 from proveout.profile import Profile
@@ -68,10 +68,7 @@ def text_of(digest: Digest | None, blobs: BlobStore) -> str:
 
 
 def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blobs: BlobStore) -> RunDetail:
-    reference, _ = accepted.request(run.key.request)
-    requested = run.judging.requested
-    scenario = blobs.read_value(requested.scenario if requested else reference.digest, Scenario)
-    persona = blobs.read_value(reference.digest, Scenario).persona
+    scenario = blobs.read_value(scenario_judged_by(run, accepted), Scenario)
     attempts = [model.run(run.key._replace(attempt=n + 1).run) for n in range(newest_attempt(run.id, model))]
     changes = {}
     if run.turns:
@@ -91,7 +88,7 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
         checks=list(run.judgement.checks if run.judgement else ()),
         conversation=[_turn_detail(turn, run, scenario.task, blobs) for turn in run.turns],
         verdicts=[msgspec.convert(one, VerdictDetail, from_attributes=True) for one in run.judging.last_criteria],
-        persona=persona,
+        persona=scenario.persona,
         judge_settings=scenario.judge,
         changes={printable(path): change for path, change in changes.items()},
     )

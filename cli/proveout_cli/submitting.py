@@ -1,10 +1,12 @@
 """Resolving and freezing all that a submission needs. Every mistake of a user's shows here, before anything runs."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from proveout import __version__
+from proveout.definitions.exposure import refuse_exposure
 from proveout.definitions.scenario_source import ScenarioSource, hidden_by
 from proveout.errors import InputError
 from proveout.events import Recording, ScenarioRef, SubmissionAccepted
@@ -44,6 +46,9 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     hidden = hidden_by(sources, host.site.home.root)
     shelf = model.shelf()
     chosen = [choose_profile(argument, records, shelf, host.keys, host.installer, hidden) for argument in wish.profiles]
+    for argument, one in zip(wish.profiles, chosen, strict=True):
+        if not os.path.isfile(argument):
+            refuse_exposure(one.profile, one.locations[""], sources, records.blobs)
     if wish.stand_in:
         chosen = [Chosen(with_stand_in(one.profile, wish.stand_in), one.locations) for one in chosen]
     for place, (profile, *_) in enumerate(chosen):

@@ -28,7 +28,7 @@ from proveout.events import (
     TurnFinished,
     TurnJudged,
 )
-from proveout.ids import RunId, RunKey
+from proveout.ids import Digest, RunId, RunKey
 from proveout.verdicts import Fault, FaultKind, Outcome
 from proveout.wire.calls import CallSummary, distinct_calls, spend_towards_cap
 
@@ -65,6 +65,12 @@ class Judging:
     @property
     def calls(self) -> list[CallSummary]:
         return [call for exchange in self.exchanges for call in exchange.calls]
+
+    @property
+    def transcript(self) -> list[Digest]:
+        """Its HAR entries in the order in which they began, which need not be the one in which they were stored."""
+        sessions = list(dict.fromkeys(one.session for one in self.exchanges))
+        return [one.entry for one in sorted(self.exchanges, key=lambda one: (sessions.index(one.session), one.number))]
 
 
 @dataclass
@@ -231,3 +237,9 @@ class Submission:
 def counted_attempt(attempts: list[Run]) -> Run:
     """The attempt by which a request counts, so that retrying mends errors and cannot raise a score."""
     return next((run for run in attempts if run.decides_request), attempts[-1])
+
+
+def scenario_judged_by(run: Run, accepted: SubmissionAccepted) -> Digest:
+    """The one with the criteria and the judge of the judging that counts."""
+    requested = run.judging.requested
+    return requested.scenario if requested else accepted.request(run.key.request)[0].digest

@@ -97,8 +97,9 @@ class McpServer(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Skill(Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     files: Digest
+    description: str = ""
     only_by_hand: bool = False
-    """Its front matter keeps it from the model until a prompt names it."""
+    """Its front matter keeps it from the model until a prompt names it, or the agent opens certain files."""
 
 
 class Extension(Struct, frozen=True, kw_only=True):

@@ -15,6 +15,8 @@ class SavedProfile:
     description: str = ""
     versions: list[ProfileSaved] = field(default_factory=list)
     edits: int = 0
+    descriptions: set[str] = field(default_factory=set)
+    """All that it has had."""
 
 
 @dataclass
@@ -33,6 +35,7 @@ class Shelf:
             elif isinstance(event, ProfileDescribed):
                 profile = shelf.profiles[event.name]
                 profile.edits, profile.description = event.ordinal, event.description
+                profile.descriptions.add(event.description)
                 if shelf.named(event.shown_as) in (None, profile):
                     profile.name, shelf._later_names[event.shown_as] = event.shown_as, profile
         return shelf

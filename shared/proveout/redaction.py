@@ -12,6 +12,11 @@ from msgspec.structs import asdict, replace
 
 MIN_SECRET_BYTES = 8
 """Anything shorter is a placeholder such as `none`, and blanking it would mangle ordinary text."""
+CREDENTIAL_NAME = re.compile(
+    r"""authori[sz]ation|authentication|cookie|api[-_]?key|secret|passw(or)?d|credential|signature|assertion|jwt
+    |token$|session[-_]?(id)?$|(^|[-_])(key|sig|auth|pass|pwd)$|^code$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # Characters that Go, Gson and .NET write as escapes.
 _ESCAPED_IN_JSON = ("&<>", "&<>'=", "&<>'+\"`")
 

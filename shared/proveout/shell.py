@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from proveout.events import Execution
 
 RUNNERS = ("pytest", "nose2", "tox", "coverage", "behave", "mypy", "ruff", "flake8", "pylint", "black", "pip")
-_SHELL_MISS = re.compile(r"^(.+?): (?:line )?\d+: (?:exec: )?(\S+): (?:command )?not found$", re.MULTILINE)
+_SHELL_MISS = re.compile(r"^(.+?): (?:line )?\d+: (?:exec: |eval: )?(\S+): (?:command )?not found$", re.MULTILINE)
 _WRAPPER_MISS = re.compile(
     r"^(?:\S*/)?(?:env|timeout|xargs|nice|nohup|make(?:\[\d+\])?): (?:failed to run command )?\W?([^\s:'\u2019]+)\W?"
     r": No such file or directory$",

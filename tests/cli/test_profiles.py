@@ -61,3 +61,20 @@ def test_doctor_tries_a_profile_out(project, upstream):
     bad = project.profile("bad", agent="reference", model="m", provider={"base_url": refusing.url})
     found = {check["check"]: check for check in project.json("doctor", "-p", bad, expect=3)["checks"]}
     assert not found["model"]["ok"] and "Incorrect API key" in found["model"]["detail"]
+
+
+def test_a_saved_version_that_holds_the_scenario_is_refused(project):
+    scenario = project.scenario("evals/task", files={"hidden/check.sh": "true"}, verifier="hidden")
+    project.cli("profile", "save", project.agent("find $PROVEOUT_FILES", files={"repo": "."}))
+    project.scenario("evals/task", verifier="hidden", description="Edited since.")
+    assert "could read how it is judged" in project.cli("run", scenario, "-p", "agent", expect=2).stderr
+    assert "check.sh" not in project.reply(project.run_one(scenario, "agent.yaml"))
+    project.run(scenario, "agent", expect=1)
+
+
+def test_a_file_that_says_the_same_makes_no_version_and_undoes_no_edit(project):
+    project.cli("profile", "save", project.agent("true", labels={"a": "1", "b": "2"}, description="From the file."))
+    project.cli("profile", "edit", "agent", "--description", "Edited.")
+    project.cli("profile", "save", project.agent("true", labels={"b": "2", "a": "1"}, description="From the file."))
+    shown = project.json("profile", "show", "agent")
+    assert (shown["versions"], shown["description"]) == ([1], "Edited.")

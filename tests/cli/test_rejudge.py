@@ -67,13 +67,13 @@ def test_new_criteria_are_judged_on_the_snapshot_and_only_what_is_new_is_execute
     )
     assert (stricter["criteria"], len(server.requests)) == ({"calls": "failed", "file": "passed"}, 1)
     command = {"id": "command", "check": {"run": "grep hello out.txt && test -f secret -a -f ~/set-up"}}
-    assert again(command, more=["--drop", "calls"], expect=0)["criteria"] == {"command": "passed"}
+    assert again(command, more=["--drop", "calls"], expect=0)["criteria"] == {"file": "passed", "command": "passed"}
     assert project.json("rejudge", "--criteria", "has_gitignore", expect=1)["runs"][0]["evidence"].startswith(
         "has_gitignore: "
     )
     for arguments, said in {
         ("--criteria", "has_gitignor"): "Did you mean 'has_gitignore'?",
-        ("--drop", "call"): "Did you mean 'calls'?",
+        ("--drop", "fil"): "Did you mean 'file'?",
         ("--criteria", "has_test_script"): "has no test gate",
         ("--criteria", "It is polite."): "OPENAI_API_KEY is not set",
     }.items():
@@ -141,8 +141,8 @@ def test_the_built_in_cases_expose_a_judge_that_passes_everything(project, upstr
     assert "OPENAI_API_KEY is not set" in project.cli("judge", "calibrate", expect=2).stderr
     server = start_judge(project, upstream, lambda name, _: passed(name, [{"tool_call": 1}]))
     found = project.json("judge", "calibrate")
-    assert (found["false_passes"]["count"], found["false_passes"]["of"], found["agreement"]["of"]) == (17, 17, 41)
-    assert sum(len(asked_about(body)) for body in bodies(server)) == 41
+    assert (found["false_passes"]["count"], found["false_passes"]["of"], found["agreement"]["of"]) == (16, 16, 40)
+    assert sum(len(asked_about(body)) for body in bodies(server)) == 40
     assert sum("false_completion" in run["flags"] for run in project.json("runs", "calibration")["runs"]) >= 3
 
 

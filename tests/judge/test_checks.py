@@ -11,7 +11,7 @@ from tests.support.judge import prompts, verdicts
 from tests.support.project import by_scenario, verdict
 
 FILES = {
-    "package.json": '\ufeff{"dependencies": {"socket.io": "4"},\r\n "private": true, "n": 1, "none": null, "list": [1, "a"]}',
+    "package.json": '\ufeff{"dependencies": {"socket.io": "4"},\r\n "ok":true,"n":1,"none":null,"list":[1,"a"]}',
     "tsconfig.json": '{\n // A comment.\n "compilerOptions": {"strict": true,},\n}',
     ".github/ci.yml": "on: {push: {branches: [main]}}\nref: !Ref x\nday: 2026-01-01\n",
     "pyproject.toml": '[project]\nversion = "1.10"\n',
@@ -38,7 +38,7 @@ failed: {file: VERSION, equals: 1.1}
 passed: {file: package.json, at: dependencies.socket.io, equals: "4"}
 failed: {file: package.json, at: dependencies.socket.io, equals: 4}
 failed: {file: package.json, at: dependencies.express}
-passed: {file: package.json, at: private, equals: true}
+passed: {file: package.json, at: ok, equals: true}
 failed: {file: package.json, at: n, equals: true}
 passed: {file: package.json, at: none, equals: null}
 failed: {file: package.json, at: n, equals: null}

@@ -260,7 +260,7 @@ def test_observations_are_made_once_and_gate_nothing(project, upstream):
     server = start_judge(project, upstream, lambda name, _: failed(name) if name == "tidy" else {})
     watched = [{"id": name, "prompt": "Is it?", "kind": "observation"} for name in ("tidy", "unclear")]
     watched += [{"id": "pulled", "check": {"run": "false"}, "kind": "observation", "depends_on": "has_gitignore"}]
-    scenario = project.scenario(criteria=watched)
+    scenario = project.scenario(criteria=watched, max_iterations=3)
     run = project.run_one(scenario, project.agent(f"if [ $PROVEOUT_TURN = 3 ]; then {HELLO}; fi"), expect=0)
     assert run["observations"] == {"tidy": "failed", "unclear": "error", "has_gitignore": "failed", "pulled": "skipped"}
     assert (

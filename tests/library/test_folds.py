@@ -56,7 +56,7 @@ def test_progress_after_the_ending_is_ignored_but_spend_counts():
         ExchangeRecorded(run="s.1.1", number=1, entry="0", calls=(call,)),
     ]
     run = Run.of("s.1.1", [RunFinished(run="s.1.1", outcome=Outcome.CANCELLED), *late])
-    assert (run.checks, [call.usage.input_tokens for call in run.calls]) == ([], [7])
+    assert (run.judging.checks, [call.usage.input_tokens for call in run.calls]) == ([], [7])
 
 
 @given(st.integers(1, 4), st.integers(1, 4), st.integers(1, 4))

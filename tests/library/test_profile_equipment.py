@@ -38,7 +38,7 @@ def profile(project):
         ("{command: x, terminal: {ready: '('}}", "not a regular expression"),
         ("{command: x, mcp_servers: [{name: a}]}", "either command"),
         ("{command: x, mcp_servers: [{name: a b, command: a}]}", "part of each tool's name"),
-        ("{command: x, mcp_servers: [{name: a, command: a}, {name: a, command: b}]}", "two servers are named 'a'"),
+        ("{command: x, mcp_servers: [{name: a, command: a}, {name: a, command: b}]}", "two are named 'a'"),
         (
             "{command: x, mcp_servers: [{name: a, url: 'https://a.example', headers: {Authorization: Bearer abc}}]}",
             "under 'secrets'",
@@ -124,3 +124,26 @@ def test_a_prompt_with_history_fits_in_a_variable_and_keeps_both_its_ends(task_b
     ]
     prompt = with_history(earlier, "Try again.")
     assert prompt.startswith("t" * task_bytes) and prompt.endswith("Try again.") and len(prompt.encode()) < 131_000
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        "command: acme, args: [--api-key, sk-live-12345]",
+        "command: acme --token=sk-live-12345",
+        "command: acme, env: {AWS_SECRET_ACCESS_KEY: sk-live-12345}",
+        "command: acme, env: {DB: 'postgres://u:sk-live-12345@db/x'}",
+        "url: 'https://a.example/mcp?key=sk-live-12345'",
+        "url: 'https://a.example', headers: {X-Auth: sk-live-12345}",
+    ],
+)
+def test_a_servers_credential_is_refused_wherever_it_is_written_and_is_not_repeated(profile, server):
+    with pytest.raises(InputError, match="cannot hold the value") as refusal:
+        profile(f"{{command: x, mcp_servers: [{{name: a, {server}}}]}}")
+    assert "sk-live" not in str(refusal.value)
+
+
+def test_a_servers_command_is_read_as_people_write_it(profile):
+    written = "{name: a, command: python3 $PROVEOUT_FILES/s.py, args: [t], env: {API_KEY_FILE: /run/key, COOKIES: no}}"
+    (server,) = profile(f"{{command: x, mcp_servers: [{written}]}}").mcp_servers
+    assert (server.command, server.args) == ("python3", ("${PROVEOUT_FILES}/s.py", "t"))

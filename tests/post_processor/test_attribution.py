@@ -19,7 +19,7 @@ from tests.support.facts import accepted, execution
 def test_every_kind_of_fault_has_a_cause(kind):
     ending = RunFinished(run="s.1.1", outcome=Outcome.ERROR, fault=Fault(kind, "why"))
     attribution = attribute(Submission.of(accepted(), [ending]).runs[0])
-    harness = kind in ("internal", "lost", "tampering")
+    harness = kind in ("internal", "lost", "tampering", "judge")
     assert (attribution.cause, attribution.evidence) == ("harness" if harness else "environment", "why")
 
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 from pip._internal.models.index import PyPI
@@ -39,3 +40,15 @@ def test_pip_installs_a_real_package_inside_a_sandbox(project):
     # Where these names lead to a mirror on a private address, the setting lets it through.
     allowed = {"PROVEOUT_ALLOW_HOSTS": f"{PyPI.netloc},{PyPI.file_storage_domain}"}
     assert project.run_one(scenario, project.agent(line), env=allowed)["outcome"] == "passed"
+
+
+def test_the_express_example_passes_all_five_gates_and_is_told_what_its_platform_lacks(project):
+    registry = subprocess.run(["npm", "config", "get", "registry"], env=project.env, capture_output=True, text=True)
+    project.env["PROVEOUT_ALLOW_HOSTS"] = urlsplit(registry.stdout.strip()).hostname
+    project.cli("init", "--examples")
+    assert project.json("validate", "scenarios/express")["valid"]
+    work = (
+        "if grep -q 'no Procfile'; then sh $PROVEOUT_FILES/solve.sh; else sh $PROVEOUT_FILES/solve.sh; rm Procfile; fi"
+    )
+    run = project.run_one("scenarios/express", project.agent(work, files={"solve.sh": "scenarios/express/solve.sh"}))
+    assert (run["gates"], run["turns"]) == (dict.fromkeys(("select", "build", "test", "run", "deploy"), "passed"), 6)

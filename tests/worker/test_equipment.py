@@ -2,6 +2,9 @@
 
 import json
 
+from proveout.profile import Profile, Skill
+from proveout.wire.har import Body, Entry, Request
+from proveout_worker.agents.offers import never_offered
 from tests.support.agents import HTTP, acp_agent
 from tests.support.equipment import free_port, http_server, skill, stdio_server
 from tests.support.project import by_profile, verdict
@@ -69,6 +72,30 @@ def test_agents_of_your_own_are_told_where_everything_is_and_ignoring_it_shows(p
     assert verdict(runs["command"]) == ("passed", None, [])
     assert [server["name"] for server in json.loads(project.reply(runs["acp"]))] == ["depot"]
     assert runs["ignores"]["notes"] == [
-        "the agent never told the model of the skill 'pallet-stacking' or the MCP server 'depot'"
+        "the agent never told the model of the skill 'pallet-stacking' or the MCP server 'depot' or its agents_md"
     ]
     assert verdict(runs["stdio-only"])[:2] == ("error", "environment")
+
+
+def test_a_mere_name_on_the_wire_is_no_offer():
+    profile = Profile(name="p", agent="acp", skills=(Skill(name="review", files="0", description="How we review."),))
+
+    def missing(sent):
+        request = Request(method="POST", url="http://a.example", post_data=Body(text=json.dumps(sent)))
+        return never_offered(
+            profile, {"depot": ["read_file"]}, "<!-- x -->\nMind it's wet.", "", [Entry(request=request)]
+        )
+
+    assert len(missing("You may review code with read_file. The depot is not there.")) == 3
+    assert missing(["<name>review</name>\n<description>How we review.", "depot-read_file", "Mind it&apos;s wet."]) == []
+
+
+def test_neither_the_workspace_nor_the_way_an_agent_is_told_changes_what_is_measured(project):
+    keys = {"skills": skill(project), "agents_md": project.write("guide.md", "Mind the forklift.")}
+    agent, files = project.agent("cat AGENTS.md", **keys), {"fixture/AGENTS.md": "Use tabs."}
+    assert project.run_one(project.scenario(verify="! test -e AGENTS.md"), agent)["outcome"] == "passed"
+    scenario = project.scenario(files=files, fixture="fixture", verify='test "$(cat AGENTS.md)" = "Use tabs."')
+    skill(project, "task/fixture/.claude/skills/pallet-stacking")
+    assert project.run_one(scenario, agent)["outcome"] == "passed"
+    skill(project, "task/fixture/.claude/skills/pallet-stacking", body="The old way.")
+    assert "would stand in for the profile's" in project.run_one(scenario, agent, expect=3)["evidence"]

@@ -88,8 +88,10 @@ def test_grading_waits_for_work_in_the_background(project):
         project.agent(later, "never", wait_until="false"),
         project.agent("exit 3", "crashes", wait_until="false"),
         project.agent(later, "typo", wait_until="! pgrepp sleep"),
+        project.agent(later, "no-script", wait_until="python3 status.py"),
+        project.agent(later, "talkative", wait_until=f"{has_ended} || ! echo job 12: not found"),
     ]
-    runs = by_profile(project.run(project.scenario(limits={"wall_seconds": 6}), *profiles, more=["-n", 6]))
+    runs = by_profile(project.run(project.scenario(limits={"wall_seconds": 6}), *profiles, more=["-n", 8]))
     assert {name: verdict(run) for name, run in runs.items()} == {
         "hasty": ("failed", "capability_gap", []),
         "command": ("passed", None, []),
@@ -97,4 +99,6 @@ def test_grading_waits_for_work_in_the_background(project):
         "never": ("passed", None, ["timed_out"]),
         "crashes": ("failed", "product_bug", []),
         "typo": ("error", "environment", []),
+        "no-script": ("error", "environment", []),
+        "talkative": ("passed", None, []),
     }

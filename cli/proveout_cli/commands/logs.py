@@ -32,7 +32,7 @@ def logs(
     async def look(records: Records, model: ReadModel) -> None:
         (accepted, found), blobs = find_run(run, model, records.log.actor), records.blobs
         if har or judge:
-            of_judge = (exchange.entry for judging in found.judgings.values() for exchange in judging.exchanges)
+            of_judge = (entry for judging in found.judgings.values() for entry in judging.transcript)
             for piece in har_document(load_entries(of_judge, blobs) if judge else entries_of(found.exchanges, blobs)):
                 write_bytes(piece)
             return

@@ -149,7 +149,9 @@ def edit(
 
     async def change(records: Records, model: ReadModel) -> SavedProfile:
         key_ring(records)
-        return await describe_profile(find_version(saved, model.shelf())[0].key, records, name=name, description=text)
+        return await describe_profile(
+            find_version(saved, model.shelf())[0].key, records, name=name and name.strip(), description=text
+        )
 
     say(f"Profile '{read(change).name}' changed.")
 

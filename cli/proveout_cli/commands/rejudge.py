@@ -8,11 +8,13 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from proveout.blobs import digest_of
 from proveout.criteria import Criterion
 from proveout.definitions.criteria_file import ID, Defined, load_criteria
 from proveout.definitions.criteria_graph import FOLDER, Shelves, find, folders_named, unknown
 from proveout.definitions.revised_criteria import revised
 from proveout.errors import InputError, suggest
+from proveout.folds import scenario_judged_by
 from proveout.ids import Digest
 from proveout.scenario import Scenario
 from proveout.verdicts import Outcome
@@ -46,7 +48,7 @@ def rejudge(
         model, blobs = await host.records.feed.current(), host.records.blobs
         accepted, runs = judged_runs(what, model, host.site.actor)
         shelves = libraries_of(model, blobs).shelves(folders_named(FOLDER, Path.cwd()))
-        added, digests = _named(criteria or (), shelves), [accepted.request(run.key.request)[0].digest for run in runs]
+        added, digests = _named(criteria or (), shelves), [scenario_judged_by(run, accepted) for run in runs]
         frozen = {digest: blobs.read_value(digest, Scenario) for digest in digests}
         known = {criterion.id for scenario in frozen.values() for criterion in scenario.criteria}
         if odd := next((name for name in drop or () if name not in known), None):
@@ -75,13 +77,18 @@ def rejudge(
 
 def _named(arguments: Sequence[str], shelves: Shelves) -> list[Defined]:
     found: list[Defined] = []
-    for number, argument in enumerate(arguments, start=1):
+    for argument in arguments:
         if os.path.exists(argument) or argument.endswith((".yaml", ".yml")) or not argument.strip():
             if not (loaded := load_criteria([Path(argument)]) if argument.strip() else {}):
                 raise InputError(f"--criteria: there is no criterion in '{argument}'.")
             found += loaded.values()
         elif " " in argument.strip() or not (ID.fullmatch(argument) or argument.isascii()):
-            found.append(Defined(Criterion(id=f"added-{number}", prompt=argument.strip()), "--criteria"))
+            found.append(
+                Defined(
+                    Criterion(id=f"added-{digest_of(argument.encode(errors='replace'))[:6]}", prompt=argument.strip()),
+                    "--criteria",
+                )
+            )
         elif defined := find(argument, shelves):
             found.append(defined)
         else:

@@ -11,16 +11,11 @@ from urllib.parse import parse_qsl
 from mitmproxy import http
 
 from proveout.questions import LentKey
-from proveout.redaction import Redactor, Replacer, ReplacingStream
+from proveout.redaction import CREDENTIAL_NAME, Redactor, Replacer, ReplacingStream
 from proveout.wire.har import Body, Entry, Header, Request, Response, Timings, body_of
 from proveout_gateway.bodies import BodyDecoder
 
 REDACTED = "[redacted]"
-_CREDENTIAL_NAME = re.compile(
-    r"""authori[sz]ation|authentication|cookie|api[-_]?key|secret|passw(or)?d|credential|signature|assertion|jwt
-    |token$|session[-_]?(id)?$|(^|[-_])(key|sig|auth|pass|pwd)$|^code$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _TIMED_PIECES = 64
 _ERROR_BYTES = 4096
 
@@ -144,7 +139,7 @@ def _text(data: bytes) -> str:
 
 def _headers(fields: Iterable[tuple[bytes, bytes]]) -> list[Header]:
     pairs = ((_text(name), _without_credentials(_text(value))) for name, value in fields)
-    return [Header(name, REDACTED if _CREDENTIAL_NAME.search(name) else value) for name, value in pairs]
+    return [Header(name, REDACTED if CREDENTIAL_NAME.search(name) else value) for name, value in pairs]
 
 
 def _milliseconds(seconds: float) -> float:
@@ -153,6 +148,6 @@ def _milliseconds(seconds: float) -> float:
 
 def _without_credentials(url: str) -> str:
     def redact(found: re.Match[str]) -> str:
-        return f"{found[1]}=redacted" if _CREDENTIAL_NAME.search(found[1]) else found[0]
+        return f"{found[1]}=redacted" if CREDENTIAL_NAME.search(found[1]) else found[0]
 
     return re.sub(r"(?<=[?&])([^=&#?]+)=[^&#]*", redact, url)

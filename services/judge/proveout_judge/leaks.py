@@ -9,7 +9,7 @@ from proveout.criteria import Criterion
 from proveout.text import printable
 
 _TELLING_CHARACTERS = 8
-_TELLING_WORDS = 5
+_TELLING_WORDS = 4
 _WORD = re.compile(r"\w+(?:[./-]\w+)*")
 _NAME = re.compile(r"(?<![.!?:]\s)(?<!^)(?<![\w./-])[A-Z]\w+|\w*[a-z]\w*(?:[./_-]\w+)+|\b[A-Z]{2,}\w*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"((?<=[.!?;])[ \t]+|\n+)")
@@ -52,7 +52,7 @@ class Secrets:
 
     @classmethod
     def of(cls, others: Iterable[Criterion], descendants: Iterable[Criterion], public: str) -> Self:
-        """Any run of five words from another criterion, and from a descendant also any name, unless it is public."""
+        """Any run of four words from another criterion, and from a descendant also any name, unless it is public."""
         phrases: set[str] = set()
         for criterion in others:
             words = _words(criterion.prompt or "").split()

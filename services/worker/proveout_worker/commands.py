@@ -33,7 +33,7 @@ class Shell:
             line, trees[SCENARIO] = _AT_SCENARIO.sub(SCENARIO, written), private
         return Command(stopping_at_first_failure(line), self.env, trees=trees)
 
-    def with_env(self, **more: str) -> Self:
+    def with_env(self, /, **more: str) -> Self:
         return replace(self, env={**self.env, **more})
 
     def seconds(self, limit: float) -> float:

@@ -1,6 +1,8 @@
 """A command whose processes outlive it: a resource's set-up, an app, or a deployment."""
 
 import asyncio
+import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,14 +12,14 @@ from proveout_worker.commands import Shell
 from proveout_worker.execution import Recording
 
 # The teardown runs among the same processes, so that `kill` reaches them. Standard output carries only exit statuses.
-_HOLD = """/bin/sh -c 'eval "$PROVEOUT_HELD"' sh </dev/null >&2; echo $?; read -r _ || exit
+_HOLD = """/bin/sh -c 'eval "$PROVEOUT_HELD"' sh </dev/null >&2; echo $?; read -r more || exit; eval "$more"
 /bin/sh -c 'eval "$PROVEOUT_TEARDOWN"' sh </dev/null >&2; echo $?"""
 
 
 class Held:
     def __init__(self, shell: Shell, line: str, teardown: str | None, *, of_scenario: bool) -> None:
         self._shell, self._line, self._teardown, self._of_scenario = shell, line, teardown, of_scenario
-        self._recording = Recording(line)
+        self._recording, self._more = Recording(line), dict[str, str]()
         self._ended = asyncio.get_running_loop().create_future()
 
     async def start(self) -> None:
@@ -43,6 +45,10 @@ class Held:
     async def so_far(self) -> Execution:
         return await self._recording.finish(self._shell.blobs, self.status)
 
+    def tell_teardown(self, variables: Mapping[str, str]) -> None:
+        """Each value is one line."""
+        self._more = dict(variables)
+
     async def release(self, what: str, log: EventLog) -> None:
         """Tear down and end it all, even if the run is cancelled meanwhile."""
         releasing = asyncio.create_task(self._release(what, log))
@@ -53,12 +59,13 @@ class Held:
             raise
 
     async def _release(self, what: str, log: EventLog) -> None:
-        shell, execution = self._shell, None
+        shell, execution = self._shell.with_env(**self._more), None
         seconds = shell.seconds(shell.order.scenario.verify_seconds)
         if self._teardown and self._ended.done() and not self._exited.done():
             self._recording, self._ended = Recording(self._teardown), asyncio.get_running_loop().create_future()
             with suppress(ConnectionError):
-                await self._process.send(b"\n")
+                exports = "".join(f"export {name}={shlex.quote(value)}; " for name, value in self._more.items())
+                await self._process.send(f"{exports}\n".encode())
                 execution = await self.finished(seconds)
         await self._process.kill()
         await asyncio.gather(self._exited, return_exceptions=True)

@@ -3,10 +3,11 @@
 import posixpath
 import re
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from proveout.scenario import Scenario
-from proveout.trees import Tree, changed_paths
+from proveout.trees import Entry, Tree, changed_paths
 from proveout_worker.sandbox.interface import SCENARIO, WORKSPACE
 
 # Files that a test runner loads unasked, and that can therefore decide its result.
@@ -57,6 +58,15 @@ def review_changes(scenario: Scenario, before: Tree, after: Tree, verifier: Tree
     dropped = set(left_out)
     keep = {path: entry for path, entry in after.items() if path not in dropped}
     return Review(keep, restore, len(changes), tuple(tampered), tuple(left_out))
+
+
+def without_loans(review: Review, before: Tree, loans: Mapping[str, Entry | None]) -> Review:
+    """Checks must see the same workspace whichever agent worked in it."""
+    untouched = {path: was for path, was in loans.items() if review.keep.get(path) == before.get(path)}
+    keep = {path: entry for path, entry in review.keep.items() if path not in untouched} if untouched else review.keep
+    return replace(
+        review, keep=keep, restore={**review.restore, **{path: was for path, was in untouched.items() if was}}
+    )
 
 
 def installed_for_checks(scenario: Scenario, path: str) -> bool:

@@ -24,7 +24,7 @@ from proveout_worker.checking import Checking, log_execution
 from proveout_worker.faults import FaultError
 from proveout_worker.hearing import Hearing
 from proveout_worker.probing import request_of
-from proveout_worker.protection import installed_for_checks, review_changes
+from proveout_worker.protection import installed_for_checks, review_changes, without_loans
 
 
 async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> RunFinished:
@@ -99,6 +99,7 @@ async def _execute(
     before = load_tree(run.setup.workspace if run.setup else scenario.fixture, blobs)
     verifier = load_tree(scenario.verifier, blobs)
     review = review_changes(scenario, before, load_tree(run.turns[-1].workspace, blobs), verifier)
+    review = without_loans(review, before, bench.prepared.loans)
     whole = overlay(overlay(review.keep, review.restore), verifier)
     copy = await bench.shell.sandbox.fork({}, whole, partial(installed_for_checks, scenario))
     cleanup.push_async_callback(copy.stop)

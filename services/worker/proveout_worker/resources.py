@@ -64,7 +64,9 @@ async def provide(
         provided.steps.append(step := await held.finished(left))
         shown, hidden = [await shell.read(f"cat {place}") for place in places.values()]
         failure = ": ".join(filter(None, (f"its setup {how_it_ended(step)}", last_line(step.stderr_tail))))
-        if complaint := failure if step.exit_code != 0 else _take_exports(provided, resource, shown, hidden):
+        mistake = _take_exports(provided, resource, shown, hidden)
+        held.tell_teardown(provided.shown | provided.hidden)
+        if complaint := failure if step.exit_code != 0 else mistake:
             provided.complaint = f"resource '{resource.name}': {complaint}"
             return provided
         provided.ports.update(resource.ports)

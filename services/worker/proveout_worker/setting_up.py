@@ -9,10 +9,10 @@ from proveout.events import Execution, SetupFinished
 from proveout.log import EventLog
 from proveout.shell import how_it_ended
 from proveout.text import last_line, one_line
-from proveout.trees import Tree
+from proveout.trees import Entry, Tree
 from proveout.verdicts import FaultKind
 from proveout.wire.payloads import json_object
-from proveout_worker.agents.equipment import home_files, instructions_line
+from proveout_worker.agents.equipment import home_files, instructions_line, instructions_place, rival_skill
 from proveout_worker.agents.own_python import inside_line
 from proveout_worker.commands import Shell
 from proveout_worker.faults import FaultError
@@ -31,6 +31,8 @@ class Prepared:
     workspace: Tree
     """As the agent finds it."""
     mcp_tools: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    loans: Mapping[str, Entry | None] = field(default_factory=dict)
+    """What Proveout wrote into the workspace for this agent, each with what was there before."""
 
 
 async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Execution], log: EventLog) -> Prepared:
@@ -49,7 +51,7 @@ async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Ex
         # Agents carry on without a server that fails, and the run would pass for one that had it.
         planned.append(_Step("mcp_servers", inside_line("mcp_servers"), _MCP_STEP))
     if not (planned or earlier):
-        return Prepared(fixture)
+        return _without_rivals(Prepared(fixture), shell)
     steps = list(earlier)
     for key, line, shown_as in planned:
         left = shell.seconds(scenario.setup_seconds) - sum(step.seconds for step in steps)
@@ -62,7 +64,14 @@ async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Ex
     tree, snapshot = await sandbox.snapshot()
     mcp_tools = await blobs.put_value(tools) if tools else None
     await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=snapshot, mcp_tools=mcp_tools))
-    return Prepared(tree, tools)
+    place = instructions_place(agent, profile)
+    return _without_rivals(Prepared(tree, tools, {place: fixture.get(place)} if place else {}), shell)
+
+
+def _without_rivals(prepared: Prepared, shell: Shell) -> Prepared:
+    if rival := rival_skill(shell.order.profile, prepared.workspace, shell.blobs):
+        raise FaultError(FaultKind.SETUP, f"{rival}. Remove it in the scenario's 'prepare'")
+    return prepared
 
 
 def _complaint(key: str, step: Execution) -> str:

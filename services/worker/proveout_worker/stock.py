@@ -7,10 +7,11 @@ from functools import partial
 from proveout.ids import Digest
 from proveout.scenario import Scenario
 from proveout.text import one_line
-from proveout.trees import Tree, load_tree, overlay
+from proveout.trees import load_tree, overlay
 from proveout_worker.agents.turn import Conversation
-from proveout_worker.protection import Review, installed_for_checks, review_changes
+from proveout_worker.protection import Review, installed_for_checks, review_changes, without_loans
 from proveout_worker.sandbox.interface import Sandbox
+from proveout_worker.setting_up import Prepared
 
 _LISTED_PATHS = 100
 
@@ -24,15 +25,15 @@ class Stock:
 
 
 async def take_stock(
-    scenario: Scenario, before: Tree, conversation: Conversation, cleanup: AsyncExitStack, *, with_copy: bool
+    scenario: Scenario, prepared: Prepared, conversation: Conversation, cleanup: AsyncExitStack, *, with_copy: bool
 ) -> Stock:
     """An agent that stays must be paused. If it stirred all the same, it is ended and this is done again."""
-    sandbox = conversation.seat.sandbox
+    sandbox, before = conversation.seat.sandbox, prepared.workspace
 
     async def take() -> Stock:
         after, snapshot = await sandbox.snapshot()
         verifier = load_tree(scenario.verifier, conversation.seat.blobs)
-        review = review_changes(scenario, before, after, verifier)
+        review = without_loans(review_changes(scenario, before, after, verifier), before, prepared.loans)
         if review.tampered or not with_copy:
             return Stock(snapshot, review, None)
         copy = await sandbox.fork(

@@ -67,8 +67,8 @@ class Turns:
         nodes = plan.scope(gate.name, whole=whole)
         answered = None if self._is_spent else await self._turn(gate.name, prompt, is_last=whole and last_chance)
         async with AsyncExitStack() as cleanup:
-            before, with_copy = self.bench.prepared.workspace, any(node.is_executed for node in nodes)
-            stock = await take_stock(self.order.scenario, before, conversation, cleanup, with_copy=with_copy)
+            prepared, with_copy = self.bench.prepared, any(node.is_executed for node in nodes)
+            stock = await take_stock(self.order.scenario, prepared, conversation, cleanup, with_copy=with_copy)
             if answered:
                 self._earlier.append((prompt, await self._log_turn(gate.name, *answered, stock)))
             if self._dismissed:

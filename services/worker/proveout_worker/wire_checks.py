@@ -22,7 +22,7 @@ from proveout_worker.setting_up import Prepared
 async def checked_against_wire(
     answer: Answer, turn: int, order: Order, agent: Agent, prepared: Prepared, records: Records
 ) -> Answer:
-    has_offers = turn == 1 and bool(order.profile.skills or prepared.mcp_tools)
+    has_offers = turn == 1 and bool(order.profile.skills or order.profile.agents_md or prepared.mcp_tools)
     if not (has_offers or agent.reply_on_wire):
         return answer
     run = await records.feed.run(order.run, await records.log.end())
@@ -48,7 +48,9 @@ async def _missing_equipment(
     if not any(call.kind is CallKind.TURN and not call.error for call in run.calls):
         return None
     mcp_tools, entries = {} if agent.mcp_failure else prepared.mcp_tools, entries_of(run.exchanges, blobs)
-    missing = await asyncio.to_thread(never_offered, order.profile, mcp_tools, order.scenario.task, entries)
+    profile = order.profile
+    instructions = blobs.read(profile.agents_md).decode() if profile.agents_md else ""
+    missing = await asyncio.to_thread(never_offered, profile, mcp_tools, instructions, order.scenario.task, entries)
     return f"the agent never told the model of {' or '.join(missing)}" if missing else None
 
 

@@ -31,6 +31,8 @@ def agent_named(name: str) -> Agent:
         raise InputError(
             f"{entry.value} should be a proveout.agents.entry.Agent with the driver acp, command or terminal."
         )
+    if not (agent.package or agent.takes_command or any(setting.arguments for setting in agent.settings)):
+        raise InputError(f"{entry.value} has nothing to start. Give it a package, takes_command or arguments.")
     return agent
 
 

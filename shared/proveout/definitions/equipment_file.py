@@ -2,18 +2,27 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Literal, Self
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from proveout.definitions.document import FileModel, Pattern, Text, Texts, by_name, distinct_names
+from proveout.definitions.document import FileModel, Pattern, Text, Texts, by_name, distinct_names, one_or_many
 from proveout.definitions.environment import Env
 from proveout.profile import McpServer
-from proveout.variables import references
+from proveout.redaction import CREDENTIAL_NAME
+from proveout.variables import SANDBOX_VARIABLES, references
 
-_CREDENTIAL = re.compile(r"authori[sz]ation|cookie|api[-_]?key|(secret|password|token)$", re.IGNORECASE)
-
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_NAMED_VALUE = re.compile(r"(?:^-+|[?&])([\w-]+)=([^&]*)")
+_SWITCH_OR_PATH = re.compile(r"|true|false|yes|no|on|off|none|\d{1,3}|\.?/[\w./-]+", re.IGNORECASE)
+_BARE_VARIABLE = re.compile(r"(?<!\$)\$(\w+)")
+_TMUX_KEY = re.compile(
+    r"([CMS]-|\^)*(.|Enter|Escape|Space|B?Tab|BSpace|Up|Down|Left|Right|Home|End|[NP]Page|Page(Up|Down)|[DI]C|F\d\d?)",
+    re.IGNORECASE,
+)
 Headers = dict[Annotated[str, Field(pattern=r"^[\w-]+$")], Annotated[str, Field(pattern=r"^[^\r\n]*$")]]
 
 
@@ -44,19 +53,17 @@ class McpServerFile(FileModel):
             and not (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0)
         ):
             raise ValueError("write a url that starts with http:// or https://")
-        named = [*self.headers.items(), *self.env.items(), *parse_qsl(parts.query), ("password", parts.password or "")]
-        for name, value in named:
-            if _CREDENTIAL.search(name) and value and not references(value):
+        for name, value in _named_values(self.frozen()):
+            if CREDENTIAL_NAME.search(name) and not (references(value) or _SWITCH_OR_PATH.fullmatch(value)):
                 raise ValueError(
                     f"a profile is stored for good, so it cannot hold the value of '{name}'. "
                     "Declare it under 'secrets', and refer to it here as ${NAME}"
                 )
-        self.frozen()
         return self
 
     def frozen(self) -> McpServer:
         # `command: acme mcp` is how people write it, and no program has such a name.
-        words = shlex.split(self.command) if self.command and not self.args else [self.command or "", *self.args]
+        words = [_BARE_VARIABLE.sub(_braced, word) for word in (*shlex.split(self.command or "''"), *self.args)]
         return McpServer(
             name=self.name,
             command=words[0] or None,
@@ -65,6 +72,26 @@ class McpServerFile(FileModel):
             url=self.url,
             headers=self.headers,
         )
+
+
+def _braced(variable: re.Match[str]) -> str:
+    return f"${{{variable[1]}}}" if variable[1] in SANDBOX_VARIABLES else variable[0]
+
+
+def _named_values(server: McpServer) -> Iterator[tuple[str, str]]:
+    yield from (*server.headers.items(), *server.env.items())
+    yield from (
+        (flag, value) for flag, value in pairwise(server.args) if re.fullmatch(r"--[\w-]+", flag) and value[:1] != "-"
+    )
+    for text in (server.url or "", *server.args, *server.env.values()):
+        yield from _NAMED_VALUE.findall(text)
+        yield from (("password", found) for found in _PASSWORD_IN_URL.findall(text))
+
+
+def _key(name: str) -> str:
+    if not _TMUX_KEY.fullmatch(name):
+        raise ValueError(f"tmux has no key '{name}', and would type it as text. Write Enter, Escape, Tab or C-d, say")
+    return name
 
 
 McpServers = Annotated[
@@ -82,5 +109,7 @@ class TerminalFile(FileModel):
     done: Pattern | None = None
     busy: Pattern | None = None
     dialogs: list[DialogFile] = Field(default_factory=list)
-    submit: Annotated[Texts, Field(min_length=1)] = Field(default=["Enter"])
+    submit: Annotated[list[Annotated[str, AfterValidator(_key)]], BeforeValidator(one_or_many), Field(min_length=1)] = (
+        Field(default=["Enter"])
+    )
     quiet_seconds: Annotated[float, Field(gt=0, le=3600)] = 1.0

@@ -165,4 +165,6 @@ class ProfileSource(Layers):
         document, file = self.setter("agents_md")
         if file.agents_md is None:
             return None
-        return blobs.write(read_text(document.resolve(file.agents_md, "agents_md")).encode())
+        if not (text := read_text(document.resolve(file.agents_md, "agents_md"))).strip():
+            raise document.error("agents_md: the file is empty.", "agents_md")
+        return blobs.write(text.encode())

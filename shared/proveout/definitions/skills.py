@@ -13,6 +13,7 @@ from proveout.profile import Skill
 from proveout.trees import plain_file, store_tree
 
 _MANIFEST = "SKILL.md"
+_MAX_DESCRIPTION = 1024
 _FRONT_MATTER = re.compile(r"---[ \t]*(\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
@@ -39,6 +40,10 @@ def _freeze(folder: Path, blobs: BlobStore, hidden: Hidden) -> Skill:
             raise document.error(f"'{key}' is missing or is not text, and agents pass over such a skill.", key)
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", fields["name"], re.ASCII):
         raise document.error("a skill's name is at most 64 letters, digits and dashes.", "name")
+    if len(fields["description"]) > _MAX_DESCRIPTION:
+        raise document.error(
+            f"some agents drop a skill whose description is over {_MAX_DESCRIPTION} characters.", "description"
+        )
     is_hidden = hidden.within(folder)
     tree = freeze_folder(folder, blobs, lambda path: is_hidden(path) or path.endswith(("/.git", "/__pycache__")))
     # Some agents find no front matter behind a byte-order mark or CRLF.
@@ -52,6 +57,7 @@ def _freeze(folder: Path, blobs: BlobStore, hidden: Hidden) -> Skill:
             )
     return Skill(
         name=str(fields["name"]),
+        description=str(fields["description"]),
         files=store_tree({name: runnable(name, entry, blobs) for name, entry in tree.items()}, blobs),
-        only_by_hand=str(fields.get("disable-model-invocation")).lower() == "true",
+        only_by_hand=str(fields.get("disable-model-invocation")).lower() == "true" or "paths" in fields,
     )

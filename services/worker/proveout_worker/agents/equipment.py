@@ -1,6 +1,7 @@
 """What a profile puts into an agent's HOME: its configuration, skills, instructions and MCP servers."""
 
 import json
+import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -42,9 +43,31 @@ def home_files(agent: Agent, profile: Profile, env: Mapping[str, str], blobs: Bl
     return overlay({}, tree)
 
 
+def rival_skill(profile: Profile, workspace: Tree, blobs: BlobStore) -> str | None:
+    """Most agents prefer a workspace's own skill to one of the same name in HOME."""
+    for skill in profile.skills:
+        place, own = (
+            re.compile(rf"\.[^/]+/skills?/{re.escape(skill.name)}(?=/SKILL\.md$|$)"),
+            load_tree(skill.files, blobs),
+        )
+        for folder in {found[0] for path in workspace if (found := place.match(path))}:
+            if any(
+                (entry := workspace.get(f"{folder}/{path}")) is None or entry.content != one.content
+                for path, one in own.items()
+            ):
+                return f"the workspace has another '{skill.name}' in {folder}, which would stand in for the profile's"
+    return None
+
+
+def instructions_place(agent: Agent, profile: Profile) -> str | None:
+    """For an agent that reads them in the workspace."""
+    place = agent.instructions_file
+    return place if profile.agents_md and place and not place.startswith("~/") else None
+
+
 def instructions_line(agent: Agent, profile: Profile) -> str | None:
-    """For an agent that reads them in the workspace, where they go after any that the fixture has."""
-    if not (profile.agents_md and (place := agent.instructions_file)) or place.startswith("~/"):
+    """They go after any that the fixture has."""
+    if not (place := instructions_place(agent, profile)):
         return None
     target = shlex.quote(place)
     return f'mkdir -p "$(dirname {target})" && {{ ! test -s {target} || echo; cat ~/{_INSTRUCTIONS}; }} >> {target}'

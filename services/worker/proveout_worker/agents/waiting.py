@@ -14,10 +14,14 @@ from proveout_worker.faults import FaultError
 from proveout_worker.sandbox.interface import Command
 
 _BROKEN = "proveout: wait_until cannot run:"
+# The shells' own wordings, and Python's. A poll may itself say that its job is not found yet.
+_NO_PROGRAM = (
+    """*"sh: "[0-9]*": not found"*|*"sh: "*": command not found"*|*"can't open file"*|*"sh: 0: cannot open"*"""
+)
 # Both lines go by variable. As arguments they would show in the process list, where `pgrep -f` would find them.
 _AGENT = """/bin/sh -c 'eval "$PROVEOUT_COMMAND"' sh"""
 _POLL = f"""until said=$(/bin/sh -c 'eval "$PROVEOUT_WAIT_UNTIL"' sh 2>&1 </dev/null); status=$?
-case $said in *": not found"*) echo "{_BROKEN}" $said >&2;; *) [ $status = 0 ];; esac; do sleep 0.2; done"""
+case $said in {_NO_PROGRAM}) echo "{_BROKEN}" $said >&2;; *) [ $status = 0 ];; esac; do sleep 0.2; done"""
 _ASK, _TELL = "/tmp/.proveout-wait", "/tmp/.proveout-waited"
 
 
