@@ -24,7 +24,9 @@ lint: setup
 
 bench: setup
 	$(BIN)/python benchmarks/trivial_runs.py
+	$(BIN)/python benchmarks/trivial_runs.py --judged
 	$(BIN)/python benchmarks/features.py
+	$(BIN)/python benchmarks/criteria.py
 
 lock:
 	.tools/bin/uv pip compile --quiet --python-platform linux --python-version 3.12 --generate-hashes --no-header --no-annotate \

@@ -2,7 +2,7 @@
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
-from inspect_ai.scorer import Score, accuracy, scorer
+from inspect_ai.scorer import Score, accuracy, model_graded_qa, scorer
 from inspect_ai.solver import solver
 from inspect_ai.util import sandbox
 
@@ -25,6 +25,7 @@ def finds_hello():
 
 
 @task
-def trivial(runs=1):
-    samples = [Sample(input="Write hello to out.txt.") for _ in range(runs)]
-    return Task(dataset=samples, solver=write_hello(), scorer=finds_hello(), sandbox="local")
+def trivial(runs=1, judged=False):
+    samples = [Sample(input="Write hello to out.txt.", target="It greets.") for _ in range(runs)]
+    grader = model_graded_qa(model="openai-api/judge/m") if judged else finds_hello()
+    return Task(dataset=samples, solver=write_hello(), scorer=grader, sandbox="local")

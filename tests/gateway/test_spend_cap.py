@@ -31,7 +31,7 @@ def test_no_call_starts_past_the_cap_and_resume_goes_on_under_a_higher_one(proje
     project.env["KEY"] = "the-second-key"
     assert "Raise it with --max-usd" in project.cli("resume", expect=2).stderr
     resumed = project.json("resume", "--max-usd", "10", expect=0)
-    assert resumed["spend"] == {"cost_usd": 7, "max_usd": 10, "overshoot_usd": 0}
+    assert resumed["spend"] == {"cost_usd": 7, "judge_cost_usd": None, "max_usd": 10, "overshoot_usd": 0}
     assert server.requests[-1][2]["authorization"] == "Bearer the-second-key"
 
     project.write("prices.yaml", "models: {m: {input: 1, output: 1}}")
