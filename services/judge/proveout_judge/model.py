@@ -47,13 +47,14 @@ class Model:
 
         asked: dict[str, Any] = {"model": self.name, "messages": messages} | ({"tools": tools} if tools else {})
         try:
-            raw = await self.client.chat.completions.with_raw_response.create(**asked)
+            # As text, since an endpoint may send anything. It also spares the SDK's walk over the whole history.
+            body = await self.client.post("/chat/completions", body=asked, cast_to=str)
         except openai.APIStatusError as error:
             said = error.body.get("message") if isinstance(error.body, dict) else None
             raise ModelError(f"HTTP {error.status_code}: {one_line(str(said or error.response.text), 300)}") from None
         except openai.OpenAIError as error:
             raise ModelError(one_line(str(error), 300)) from None
-        match json_object(raw.text):
+        match json_object(body):
             case {"choices": [{"message": dict(message)}, *_]}:
                 return {key: message[key] for key in _ECHOED if message.get(key)}
         return {}
@@ -63,7 +64,7 @@ class Model:
 async def model_for(role: Role, order: Order, records: Records) -> AsyncIterator[Model]:
     assert order.scenario.judge
     log, opening = records.log, OpenSession(order.run, order.ordinal, role)
-    await asyncio.to_thread(importlib.import_module, "openai.resources.chat")
+    await asyncio.to_thread(importlib.import_module, "openai")
     import openai
 
     session = await ask(log.client, OpenSession.subject(log.owner), opening, Session)

@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -155,6 +155,7 @@ def declared(name: str, description: str, parameters: Json) -> Json:
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
+@cache
 def reading_tools() -> list[Json]:
     schemas = msgspec.json.schema_components(list(_ARGUMENTS.values()))[1]
     return [declared(name, " ".join((tool.__doc__ or "").split()), schemas[name]) for name, tool in _TOOLS.items()]
