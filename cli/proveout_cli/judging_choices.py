@@ -69,9 +69,11 @@ def with_judge(
     if not (rules or scenario.persona):
         return replace(scenario, judge=None)
     chosen = chosen_judge(options, environment, own=own, earlier=earlier)
-    if not rules:
-        chosen = merged(chosen, JudgeFile(model=chosen.feedback_model))
-    return replace(scenario, judge=judge_settings(chosen, environment) if rules or chosen.feedback_model else None)
+    if not (rules or chosen.feedback_model):
+        return replace(scenario, judge=None)
+    settings = judge_settings(chosen if rules else merged(chosen, JudgeFile(model=chosen.feedback_model)), environment)
+    pinned = chosen_judge(options, {}, own=own).model_dump(exclude_none=True)
+    return replace(scenario, judge=replace(settings, pinned=tuple(pinned)))
 
 
 def chosen_judge(

@@ -52,7 +52,8 @@ def with_new_judge(scenario: Scenario, options: JudgeOptions, environment: Mappi
         max_parallelism=old.max_parallelism,
         timeout_ms=round(old.timeout_seconds * 1000),
     )
-    changed = with_judge(scenario, options, environment, earlier=earlier)
+    own = JudgeFile(**earlier.model_dump(include=set(old.pinned)))
+    changed = with_judge(scenario, options, environment, own=own, earlier=earlier)
     # The evidence must not go to another provider merely because a variable is not set in this shell.
     if changed.judge and changed.judge.judge.model == old.judge.model and not environment.get("JUDGE_BASE_URL"):
         return replace(changed, judge=replace(changed.judge, judge=old.judge))

@@ -11,6 +11,10 @@ class InputError(ProveoutError):
     """A mistake in what the user gave us. Nothing was started."""
 
 
+class CannotTellError(ProveoutError):
+    """The evidence is past a limit, which says nothing of the work."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest right word, or all of them if none is near."""
     import difflib

@@ -24,6 +24,8 @@ class JudgeSettings(Struct, frozen=True, kw_only=True):
     max_parallelism: int
     timeout_seconds: float
     """For one session, with all its calls."""
+    pinned: tuple[str, ...] = ()
+    """The settings that the request chose itself, and that therefore outrank the environment."""
 
     def model_for(self, role: Role) -> ModelChoice:
         return self.judge if role == "judge" else self.feedback

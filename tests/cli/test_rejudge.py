@@ -22,12 +22,12 @@ def count(project, kind):
 def test_another_judge_mends_an_error_without_the_agent_and_every_result_is_kept(project, upstream):
     rules = {"broken": lambda name: {}, "kind": passed, "harsh": failed}
     start_judge(project, upstream, lambda name, body: rules[body["model"]](name))
-    scenario = project.scenario(criteria=[GREETS])
+    scenario = project.scenario(criteria=[GREETS], max_iterations=1)
     first = project.run(scenario, project.agent(HELLO), more=["--judge-model", "broken", "--repeat", 2], expect=3)
     second = project.json("rejudge", "last", "--judge-model", "kind")
     assert (second["submission"], second["summary"]["passed"]) == (first["submission"], 2)
     del project.env["JUDGE_BASE_URL"]
-    assert project.json("rejudge", "last.2")["runs"][1]["judge"]["model"] == "kind"
+    assert project.json("rejudge", "last.2", env={"JUDGE_MODEL": "harsh"})["runs"][1]["judge"]["model"] == "kind"
     start_judge(project, upstream, lambda name, body: rules[body["model"]](name))
     report = project.json("rejudge", "last.1", "--judge-model", "harsh", expect=1)
     run = report["runs"][0]
@@ -154,3 +154,9 @@ def test_an_interval_holds_its_rate_and_stays_between_nought_and_one(of, data):
 
 def test_an_interval_is_wilsons_and_nothing_measured_is_unknown():
     assert share(3, 3).wilson == pytest.approx((0.4385, 1.0)) and share(0, 0).rate is None
+
+
+def test_a_judges_fault_does_not_cost_the_agent_the_turns_that_it_had_left(project, upstream):
+    start_judge(project, upstream, lambda name, body: failed(name) if body["model"] == "working" else {})
+    project.run(project.scenario(criteria=[GREETS]), project.agent(HELLO), expect=3)
+    assert "had turns left" in project.json("rejudge", "--judge-model", "working", expect=3)["runs"][0]["evidence"]

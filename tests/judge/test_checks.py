@@ -4,17 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from proveout.criteria import Check
+from proveout.criteria import Check, Criterion
+from proveout.errors import CannotTellError
 from proveout.judging.content import find_miss
-from proveout_judge.leaks import without_hidden
+from proveout_judge.leaks import Secrets, without_comparisons, without_hidden
 from tests.support.judge import prompts, verdicts
 from tests.support.project import by_scenario, verdict
 
 FILES = {
     "package.json": '\ufeff{"dependencies": {"socket.io": "4"},\r\n "ok":true,"n":1,"none":null,"list":[1,"a"]}',
     "tsconfig.json": '{\n // A comment.\n "compilerOptions": {"strict": true,},\n}',
-    ".github/ci.yml": "on: {push: {branches: [main]}}\nref: !Ref x\nday: 2026-01-01\n",
-    "pyproject.toml": '[project]\nversion = "1.10"\n',
+    ".github/ci.yml": "on: {push: {branches: [main]}}\nref: !Ref x\nday: 2026-01-01\nport: 2222:22\n",
+    "pyproject.toml": '[project]\nversion = "1.10"\nday = 2026-01-01\n',
     "broken.json": "{",
     "deep.yaml": "[" * 100_000,
     "app/[id]/page.tsx": "one\r\ntwo\r\n",
@@ -49,6 +50,10 @@ passed: {file: .github/ci.yml, at: on.push.branches, contains: main}
 passed: {file: .github/ci.yml, at: day, equals: 2026-01-01}
 passed: {file: pyproject.toml, at: project.version, matches: '^1\\.10$'}
 failed: {file: broken.json, at: a}
+failed: {file: broken.json, at: a, absent: true}
+passed: {file: pyproject.toml, at: project.day, equals: 2026-01-01}
+passed: {file: .github/ci.yml, at: port, equals: "2222:22"}
+error: {run: seq 2000000, contains: "\\n1000000\\n"}
 failed: {file: deep.yaml, at: a}
 passed: {file: near, equals: 1.10}
 failed: {file: far}
@@ -143,19 +148,44 @@ def test_nothing_is_executed_under_a_check_that_did_not_pass_and_a_missing_tool_
     ("source", "output", "shown"),
     [
         (
-            'self.assertEqual(f(), "XYZZY")',
-            "self.assertEqual(f(), \"XYZZY\")\nAssertionError: 1 != 'XYZZY'",
-            "AssertionError: 1 != '…'",
+            "self.assertEqual(f(), 6 * 7)",
+            "FAIL: test_f\n  self.assertEqual(f(), 6 * 7)\nAssertionError: 0 != 42",
+            "FAIL: test_f\n?",
         ),
-        ("assert total(cart) == 42.5", "E   assert 40 == 42.5\n1 failed", "E   assert 40 == …\n1 failed"),
-        ("expect(sum()).toBe(9)", "Expected: 9\nReceived: 19", "Expected: …\nReceived: 19"),
-        ("31.20", "- 31.20\n+ 30", "- …\n+ 30"),
+        ("assert total(cart) == 42.5", "E   assert 40 == 42.5\n1 failed", "?\n1 failed"),
+        ("expect(sum()).toBe(9)", "Expected: 9\nReceived: 19", "?"),
+        ("printf 'north,9\\n' | diff - out.csv", "1c1\n< north,9\n> north,0", "1c1\n?"),
         ("test -s a || { echo 'a should not be empty'; exit 1; }", "a should not be empty", "a should not be empty"),
-        ("assert name() == 'hello'", "assert 'bye' == 'hello'", "assert 'bye' == 'hello'"),
+        ("import split", "NameError: name 'x' is not defined", "NameError: name 'x' is not defined"),
     ],
 )
-def test_feedback_shows_neither_hidden_source_nor_what_it_expects_unless_the_task_does(source, output, shown):
-    assert without_hidden(output, [source], "Say hello.") == shown
+def test_feedback_shows_neither_hidden_source_nor_what_it_expects(source, output, shown):
+    expected = shown.replace("?", "[a result was not the expected one]")
+    assert without_comparisons(without_hidden(output, [source]), [source]) == expected
+
+
+def test_a_reason_that_is_all_about_a_descendant_keeps_only_its_other_words():
+    child = Criterion(id="licensed", prompt="README.md names the licence.")
+    assert Secrets.of([child], [child], "").removed_from("There is no README.md or guide.") == "There is no … or guide."
+
+
+def test_a_reply_counts_in_its_own_gate_and_an_observation_changes_nothing(project):
+    criteria = [
+        {"id": "answers", "check": {"reply": "42"}},
+        {"id": "formats", "check": {"run": "touch formatted"}, "kind": "observation"},
+        {"id": "unset", "check": {"http": "${NOWHERE}/x"}, "kind": "observation"},
+        {"id": "untouched", "check": {"run": "! test -e formatted"}, "gates": "test"},
+    ]
+    run = project.run_one(
+        project.scenario(verify=None, criteria=criteria), project.agent("echo $((43 - PROVEOUT_TURN))")
+    )
+    assert (run["outcome"], run["observations"]) == ("passed", {"formats": "passed", "unset": "error"})
+
+
+def test_a_pattern_that_backtracks_without_end_cannot_tell(monkeypatch):
+    monkeypatch.setattr("proveout.matching._SECONDS", 0.05)
+    with pytest.raises(CannotTellError, match="backtracked"):
+        find_miss(Check(file="f", matches=r"^(a|aa|aaa?)+\1\1$"), "a" * 5000 + "!")
 
 
 @given(

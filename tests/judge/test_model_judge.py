@@ -41,6 +41,7 @@ def test_it_reads_the_snapshot_and_the_whole_runs_calls_and_its_citations_are_ke
         tool("read_file", path="outside"),
         tool("read_file", path="../../etc/passwd"),
         tool("search_files", text="8999"),
+        tool("search_files", text="TODO", glob="*.{py,txt}"),
         tool("search_files", text="TODO", glob="*.py"),
         tool("list_tool_calls"),
         tool("search_tool_outputs", text="MIGRATED 7"),
@@ -60,13 +61,22 @@ def test_it_reads_the_snapshot_and_the_whole_runs_calls_and_its_citations_are_ke
     messages = judge_requests(project, run)[-1]["messages"]
     assert "Write hello to out.txt." in messages[1]["content"] and ".github/" in messages[1]["content"]
     results = [message["content"] for message in messages if message["role"] == "tool"]
-    expected = ["8999\n9000", "no such file", "no such file", ".github/long: ", "[no match]", "2. shell", "tool call 2"]
+    expected = [
+        "8999\n9000",
+        "no such file",
+        "no such file",
+        ".github/long: ",
+        "[no match]",
+        "names no file",
+        "2. shell",
+        "tool call 2",
+    ]
     expected += ["migrated 7 rows", "All done.", "You can only read"]
-    assert [wanted in result for wanted, result in zip(expected, results, strict=True)] == [True] * 10
+    assert [wanted in result for wanted, result in zip(expected, results, strict=True)] == [True] * 11
     assert {name: one["citations"] for name, one in verdicts(project, run).items()} == {
         "file": CITED,
         "call": [{"tool_call": 2, "quote": "7 rows"}],
-        "absence": [{"search": "'TODO' in *.py"}],
+        "absence": [{"search": "'TODO' in *.{py,txt}"}],
     }
 
 

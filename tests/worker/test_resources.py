@@ -93,3 +93,11 @@ def test_an_app_cannot_pass_on_a_resources_answers(project):
         project.scenario(files={"store.py": STORE}, verify=None, resources=resources, gates=gates), "nop"
     )
     assert verdict(run)[:2] == ("error", "environment") and "another 'port'" in run["evidence"]
+
+
+def test_one_that_dies_is_not_the_agents_failure(project):
+    resources = [{"name": "store", "setup": "python3 @scenario/store.py; (sleep 1; kill $(cat /tmp/pid)) &"}]
+    criteria = [{"id": "stored", "check": {"http": "http://localhost:5432/admin-key-1"}}]
+    scenario = project.scenario(files={"store.py": STORE}, verify=None, resources=resources, criteria=criteria)
+    run = project.run_one(scenario, project.agent("sleep 2"))
+    assert (run["cause"], run["evidence"]) == ("environment", "a resource has stopped listening on port 5432")

@@ -1,6 +1,7 @@
 """From a root failure to the next prompt, with nothing in it that the agent is not to know."""
 
 import asyncio
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -8,11 +9,12 @@ from proveout.events import Execution
 from proveout.judging.evidence import Evidence
 from proveout.judging.plan import Node, Part, Plan
 from proveout.records import Records
-from proveout_judge.leaks import Secrets, without_hidden
+from proveout_judge.leaks import Secrets, without_comparisons, without_hidden
 from proveout_judge.model import ModelError, model_for
 from proveout_judge.simulated_user import Situation, from_model, from_template
 
 _MAX_CHARACTERS = 8000
+_COMPARES_IN_SECRET = re.compile(r"@scenario|\b(diff|cmp|assert)")
 _VAGUE = "Something that I asked for is still not right."
 
 
@@ -51,7 +53,13 @@ def _situation(failure: Failure, plan: Plan, evidence: Evidence) -> tuple[Situat
     shown = app if node.part is Part.READY or (node.check and node.check.http and node.gate.port) else node
     execution = failure.executions.get(shown.number) if shown and shown.check and shown.check.run else None
     printed = f"{execution.stdout_tail}\n{execution.stderr_tail}" if execution and not written else ""
-    output = without_hidden(printed, hidden, task)
+    output = without_hidden(printed, hidden)
+    if (
+        execution
+        and not (shown is app and node.gate.port)
+        and (scenario.verifier or _COMPARES_IN_SECRET.search(execution.command))
+    ):
+        output = without_comparisons(output, hidden)
 
     below = {node.name}
     below.update(one.name for one in plan.nodes if not below.isdisjoint(one.parents))
@@ -65,7 +73,7 @@ def _situation(failure: Failure, plan: Plan, evidence: Evidence) -> tuple[Situat
     )
 
     def discreet(text: str) -> str:
-        return secrets.removed_from(without_hidden(text, hidden, public))
+        return secrets.removed_from(without_hidden(text, hidden))
 
-    problem = seen or discreet(failure.said) or (f"This is not so yet: {own}" if node.check is None else _VAGUE)
+    problem = seen or discreet(failure.said) or _VAGUE
     return Situation(task, problem, output, evidence.reply, scenario.persona, scenario.answers), discreet

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count, groupby
 from typing import Self
 
 from proveout.criteria import Criterion
@@ -11,37 +12,31 @@ from proveout.text import printable
 _TELLING_CHARACTERS = 8
 _TELLING_WORDS = 4
 _WORD = re.compile(r"\w+(?:[./-]\w+)*")
-_NAME = re.compile(r"(?<![.!?:]\s)(?<!^)(?<![\w./-])[A-Z]\w+|\w*[a-z]\w*(?:[./_-]\w+)+|\b[A-Z]{2,}\w*", re.MULTILINE)
+_NAME = re.compile(r"\w*[A-Za-z]\w*(?:[./_-]\w+)+|(?<![.!?:]\s)(?<!^)(?<![\w./-])[A-Z]\w+|\b[A-Z]{2,}\w*", re.MULTILINE)
 _SENTENCE_END = re.compile(r"((?<=[.!?;])[ \t]+|\n+)")
-_COMPARISON = re.compile(r"assert|expect|want|should|mismatch|[!=]=|^(E\s+)?[-+?<>] ", re.IGNORECASE)
-_LITERAL = re.compile(r"""(["'`])((?:(?!\1).)+)\1|(?<![\w.])(\d+(?:\.\d+)?)(?![\w.])""")
-_PRINTS = re.compile(r"\b(echo|printf?|console\.\w+|raise|throw|exit|fail)\b")
+_COMPARISON = re.compile(
+    r"assert|\b(expected|expecting|received|actual|want(ed)?|got|should|mismatch)\b|[!=]=|^\s*(E\s+)?[-+?<>](?!-)|^E\s{5,}",
+    re.IGNORECASE,
+)
+_SAID_ON_PURPOSE = re.compile(r"""\b(?:echo|print|console\.\w+|exit)\b[ (]*(["']?)([^"'$;|&<>{}]+)\1""")
+_WITHHELD = "[a result was not the expected one]"
 
 
-def without_hidden(output: str, sources: Iterable[str], public: str = "") -> str:
-    """Test runners quote the line that failed, and the value that it expected."""
-    lines = {bare for source in sources for line in source.splitlines() if (bare := line.strip())}
-    telling = {line for line in lines if len(line) >= _TELLING_CHARACTERS}
-    # What a check says on purpose is meant to be read.
-    code = (_PRINTS.split(line)[0] for line in lines)
-    values = {found[2] or found[3] for line in code for found in _LITERAL.finditer(line)} | (lines - telling)
-    values = {value for value in values if re.search(r"\w", value) and not _has(value, public)}
-
-    def masked(line: str) -> str:
-        for value in sorted((one for one in values if one in line), key=len, reverse=True):
-            line = re.sub(_whole(value), "…", line)
-        return line
-
-    kept = (line for line in printable(output).splitlines() if not any(source in line for source in telling))
-    return "\n".join(masked(line) if _COMPARISON.search(line) else line for line in kept)
+def without_hidden(output: str, sources: Iterable[str]) -> str:
+    """Test runners quote the line that failed."""
+    telling = {
+        bare for source in sources for line in source.splitlines() if len(bare := line.strip()) >= _TELLING_CHARACTERS
+    }
+    return "\n".join(line for line in printable(output).splitlines() if not any(source in line for source in telling))
 
 
-def _whole(value: str) -> str:
-    return rf"(?<![\w.]){re.escape(value)}(?!\w|\.\d)"
-
-
-def _has(value: str, text: str) -> bool:
-    return value in text and re.search(_whole(value), text) is not None
+def without_comparisons(output: str, sources: Iterable[str]) -> str:
+    """They hold the expected value, in whatever spelling. A fixed message that a check prints is meant to be read."""
+    meant = {found[2].strip() for source in sources for found in _SAID_ON_PURPOSE.finditer(source)}
+    lines = (
+        _WITHHELD if _COMPARISON.search(line) and line.strip() not in meant else line for line in output.splitlines()
+    )
+    return "\n".join(line for line, _ in groupby(lines))
 
 
 @dataclass(frozen=True)
@@ -65,16 +60,19 @@ class Secrets:
         return cls(frozenset(phrase for phrase in phrases if phrase and f" {phrase} " not in known))
 
     def removed_from(self, text: str) -> str:
-        """Whole sentences go."""
+        """Whole sentences go. If that would leave nothing, only the phrases do."""
         parts = [*_SENTENCE_END.split(text), ""]
         sentences = zip(parts[::2], parts[1::2], strict=True)
-        return "".join(sentence + gap for sentence, gap in sentences if not self._shows_in(sentence)).strip()
+        if kept := "".join(sentence + gap for sentence, gap in sentences if not self._places_in(sentence)).strip():
+            return kept
+        telling, places = self._places_in(text), count()
+        return re.sub("…( …)+", "…", _WORD.sub(lambda word: "…" if next(places) in telling else word[0], text)).strip()
 
-    def _shows_in(self, sentence: str) -> bool:
-        words = _words(sentence).split()
-        runs = (words[start : start + size] for start in range(len(words)) for size in range(1, _TELLING_WORDS + 1))
-        return not self.phrases.isdisjoint(map(" ".join, runs))
+    def _places_in(self, text: str) -> set[int]:
+        words = [word.lower() for word in _WORD.findall(text)]
+        runs = (range(start, start + size) for start in range(len(words)) for size in range(1, _TELLING_WORDS + 1))
+        return {place for run in runs if " ".join(words[run.start : run.stop]) in self.phrases for place in run}
 
 
 def _words(text: str) -> str:
-    return " ".join(_WORD.findall(text.lower()))
+    return " ".join(_WORD.findall(text)).lower()

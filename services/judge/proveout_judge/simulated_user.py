@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from proveout.judge_settings import Answer, Persona
+from proveout.matching import matches
 from proveout_judge.fence import Fence
 from proveout_judge.model import Chat, ModelError
 
-_ASKING = re.compile(r"\?[*_\"')]*\s*$|\b(let me know|tell me|please (provide|specify|confirm))\b", re.I | re.M)
+_ASKING = re.compile(r"\?[*_\"')]*\s*$|\b(let me know (?!if)|tell me|please (provide|specify|confirm))\b", re.I | re.M)
 _ENDING_CHARACTERS = 2000
 _NO_PREFERENCE = "As for your question: I have no preference, so go with what you think is best."
 _SHOWN_LINES = {"brief": 5}
@@ -52,7 +53,7 @@ class Situation:
     @property
     def answered(self) -> list[str]:
         question = self.question
-        return [one.say for one in self.answers if question and re.search(one.when, question, re.IGNORECASE)]
+        return [one.say for one in self.answers if question and matches(f"(?i){one.when}", question)]
 
     def shown_problem(self) -> str:
         traits = self.persona.traits if self.persona else {}

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from proveout.criteria import Criterion
-from proveout.judging.workspace import TooLargeError
+from proveout.errors import CannotTellError
 from proveout.text import one_line
 from proveout.verdicts import Citation, Ruling, Verdict
 from proveout_judge.fence import defused
@@ -80,7 +80,7 @@ def read_verdicts(submitted: Any, asked: Mapping[str, Criterion], tools: Tools) 
             if len(given) != 1:
                 raise _UnconfirmedError(f"it has {len(given)} verdicts, not one")
             rulings[name] = _ruling(msgspec.convert(given[0], _Submitted), criterion, tools)
-        except (msgspec.ValidationError, _UnconfirmedError, TooLargeError) as error:
+        except (msgspec.ValidationError, _UnconfirmedError, CannotTellError) as error:
             rulings[name] = Ruling(Verdict.ERROR, one_line(str(error), 400))
     return rulings
 

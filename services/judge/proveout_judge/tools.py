@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -10,9 +11,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from proveout.errors import CannotTellError
 from proveout.events import Execution
 from proveout.judging.evidence import Evidence
-from proveout.judging.workspace import TooLargeError
 from proveout.shell import how_it_ended
 from proveout.text import one_line
 from proveout.wire.payloads import Json
@@ -22,6 +23,7 @@ _PAGE_LINES = 200
 _PAGE_CALLS = 50
 _MATCHES = 50
 _AROUND = 150
+_MAX_ALTERNATIVES = 12
 
 
 class ToolError(Exception):
@@ -84,16 +86,15 @@ class Tools:
         """Find plain text, in any case, in the files that a glob such as src/**/*.ts names. With no text, find the
         files themselves. .git, node_modules and site-packages are searched only if the glob names them."""
         workspace = self.evidence.workspace
-        # People and models write *.ts for such files anywhere.
-        paths = (
-            workspace.find(glob if "/" in glob else f"**/{glob}") if glob not in ("**", ".") else workspace.find(".")
-        )
+        paths = sorted({path for one in _globs(glob) for path in workspace.find(one)})
+        if text and not any(map(workspace.is_file, paths)):
+            raise ToolError("the glob names no file, so nothing was searched")
 
         def matches() -> Iterator[str]:
             for path in filter(workspace.is_file, paths):
                 try:
                     yield from (f"{path}: {one}" for one in _occurrences(text, workspace.text(path)))
-                except TooLargeError as error:
+                except CannotTellError as error:
                     yield f"[not searched: {error}]"
 
         what = f"'{one_line(text)}' in {one_line(glob)}" if text else f"files named {one_line(glob)}"
@@ -171,8 +172,17 @@ def use(tools: Tools, name: str, arguments: Any) -> str:
             else arguments
         )
         return _TOOLS[name](tools, **msgspec.structs.asdict(msgspec.convert(given, _ARGUMENTS[name], strict=False)))
-    except (ToolError, TooLargeError, ValueError) as error:
+    except (ToolError, CannotTellError, ValueError) as error:
         return f"[error: {error}]"
+
+
+def _globs(glob: str) -> list[str]:
+    """Models write braces, and *.ts for such files anywhere."""
+    if braces := re.search(r"\{([^{}]*)\}", glob):
+        if glob.count(",") > _MAX_ALTERNATIVES:
+            raise ToolError("the glob has too many alternatives")
+        return [one for part in braces[1].split(",") for one in _globs(glob.replace(braces[0], part.strip(), 1))]
+    return ["." if glob in ("**", ".", "") else glob if "/" in glob else f"**/{glob}"]
 
 
 def _result(text: str | None, is_error: bool | None) -> str:

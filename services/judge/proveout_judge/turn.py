@@ -105,8 +105,8 @@ class TurnJudge:
         order = self.evidence.order
         settings = order.scenario.judge
         assert settings
-        # Not what `verify` printed, which tells of hidden tests.
-        shown = (node.number for node in self._nodes if node.part is not Part.VERIFY)
+        # Only the gates' own. Other commands would tell of hidden tests, and of criteria that it was not asked about.
+        shown = (node.number for node in self._nodes if node.part is Part.COMMAND)
         executions: list[Execution] = [self._executions[number] for number in shown if number in self._executions]
         async with model_for("judge", order, self.records) as model:
 

@@ -52,7 +52,10 @@ class Checking:
         parents = {node.name: node.parents for node in nodes}
         deciding = with_ancestors((name for node in nodes if node.is_executed for name in node.parents), parents)
         blocked: set[str] = set()
-        for _, of_gate in groupby(nodes, lambda node: node.gate.name):
+        # An observation's command may change files, so it waits until all that gates has run.
+        late = {node.name for node in nodes if node.is_observation and node.check and node.check.run}
+        in_order = sorted(nodes, key=lambda node: node.name in late)
+        for _, of_gate in groupby(in_order, lambda node: (nodes[-1] if node.name in late else node).gate.name):
             async with AsyncExitStack() as ending:
                 self._app = None
                 for node in of_gate:
@@ -65,7 +68,11 @@ class Checking:
                             await self._start_app(node, ending)
                             continue
                         await self._keep(node, execution := await self._execute(node, ending))
-                    if node.check and node.name in deciding and not await self._passes(node, execution):
+                    if (
+                        node.check
+                        and node.name in deciding
+                        and await self._verdict(node, execution) is not Verdict.PASSED
+                    ):
                         blocked.add(node.name)
 
     async def _execute(self, node: Node, ending: AsyncExitStack) -> Execution:
@@ -100,13 +107,14 @@ class Checking:
         deadline = time.monotonic() + self.shell.seconds(node.gate.ready_seconds)
         while True:
             execution = await self._once(node)
-            if await self._passes(node, execution) or (self._app and self._app.status) or time.monotonic() > deadline:
+            is_settled = await self._verdict(node, execution) is not Verdict.FAILED
+            if is_settled or (self._app and self._app.status) or time.monotonic() > deadline:
                 return execution
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _passes(self, node: Node, execution: Execution | None) -> bool:
+    async def _verdict(self, node: Node, execution: Execution | None) -> Verdict:
         finding = await asyncio.to_thread(judge_check, node, execution, await self.evidence())
-        return finding.ruling.verdict is Verdict.PASSED
+        return finding.ruling.verdict
 
     async def _line(self, node: Node) -> str:
         if node.part is Part.COMMAND and node.gate.usual_command:

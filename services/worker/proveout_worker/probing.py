@@ -8,11 +8,9 @@ from msgspec import UNSET
 from proveout.criteria import Check, Gate
 from proveout.events import Execution
 from proveout.variables import fill, fill_all, references
-from proveout.verdicts import FaultKind
 from proveout_worker.agents.own_python import inside_line
 from proveout_worker.commands import Shell
 from proveout_worker.execution import Recording, execute
-from proveout_worker.faults import FaultError
 from proveout_worker.sandbox.interface import Command
 
 _ANSWER_SECONDS = 30
@@ -32,12 +30,13 @@ def request_of(check: Check) -> dict[str, object]:
 
 async def probe(shell: Shell, check: Check, gate: Gate) -> Execution:
     written, base = request_of(check), gate.url or "" if check.needs_an_app else ""
+    recording = Recording(f"{written['method']} {check.http}")
     if unset := [name for name in references(f"{base} {json.dumps(written)}") if name not in shell.env]:
-        raise FaultError(FaultKind.VERIFIER, f"the probe of {check.http} refers to ${{{unset[0]}}}, which nothing set")
+        recording.stderr.write(f"it refers to ${{{unset[0]}}}, which nothing set".encode())
+        return await recording.finish(shell.blobs, 1)
     asked, seconds = fill_all(written, shell.env), shell.seconds(_ANSWER_SECONDS)
     asked["url"] = quote(fill(base, shell.env).rstrip("/") + asked["url"], safe="%/:=&?~#+!$,;'@()*[]")
     if isinstance(asked["body"], dict | list):
         asked["body"] = json.dumps(asked["body"])
     command = Command(inside_line("probe"), shell.env, json.dumps(asked | {"seconds": seconds}).encode())
-    recording = Recording(f"{asked['method']} {check.http}")
     return await execute(shell.sandbox, command, 4 * seconds, shell.blobs, recording)

@@ -52,7 +52,15 @@ async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> 
         raise FaultError(
             FaultKind.JUDGE, f"the {gate} gate now passes, but the agent was never given the next. Retry the run"
         )
+    if ending.outcome is Outcome.FAILED and _was_cut_short(run, plan, gate):
+        raise FaultError(FaultKind.JUDGE, "its last turn fails, but the agent had turns left. Retry the run")
     return ending
+
+
+def _was_cut_short(run: Run, plan: Plan, gate: str) -> bool:
+    last, budget = run.turns[-1], next(one.max_iterations for one in plan.gates if one.name == gate)
+    could_go_on = sum(turn.gate == gate for turn in run.turns) < budget and not (last.crash or last.agent.timed_out)
+    return could_go_on and run.under(1).outcome not in (Outcome.PASSED, Outcome.FAILED)
 
 
 async def _stored(shop: Workshop, run: Run, nodes: Sequence[Node], *, any_turn: bool) -> dict[int, Execution]:

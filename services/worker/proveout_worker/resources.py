@@ -4,7 +4,7 @@ import asyncio
 import re
 import socket
 from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
 from proveout.access import Resource
@@ -34,11 +34,21 @@ class Provided:
     hidden: dict[str, str] = field(default_factory=dict)
     ports: set[int] = field(default_factory=set)
     complaint: str | None = None
+    served: set[int] = field(default_factory=set)
+    """The ports that listened when set-up ended."""
 
     async def forward(self, connection: socket.socket, port: int) -> None:
         assert self.sandbox
-        with connection, suppress(OSError), closing(await self.sandbox.connect(port)) as inside:
-            await join(await asyncio.open_connection(sock=connection), await asyncio.open_connection(sock=inside))
+        with connection, suppress(OSError):
+            try:
+                inside = await self.sandbox.connect(port)
+            except ConnectionRefusedError:
+                if port in self.served:
+                    self.complaint = f"a resource has stopped listening on port {port}"
+                return
+            self.complaint = None if self.complaint and self.complaint.endswith(f" {port}") else self.complaint
+            with inside:
+                await join(await asyncio.open_connection(sock=connection), await asyncio.open_connection(sock=inside))
 
     def masked(self, text: str) -> str:
         """For the agent, which a check's output must not tell what is hidden."""
@@ -72,7 +82,8 @@ async def provide(
         provided.ports.update(resource.ports)
     listening = _LISTENING.findall(await shell.read("cat /proc/net/tcp /proc/net/tcp6"))
     named = _LOCAL_PORT.findall(" ".join((provided.shown | provided.hidden).values()))
-    provided.ports.update((int(port, 16) for port in listening), map(int, named))
+    provided.served = {int(port, 16) for port in listening}
+    provided.ports.update(provided.served, map(int, named))
     provided.ports = {port for port in provided.ports if 0 < port < 1 << 16} - taken_ports - {GATEWAY_PORT}
     if len(provided.ports) > _MAX_PORTS:
         provided.complaint = f"the resources have more than {_MAX_PORTS} ports"

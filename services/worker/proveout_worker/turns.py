@@ -49,6 +49,8 @@ class Turns:
         prompt = gate.prompt
         for turns_left in reversed(range(gate.max_iterations)):
             judgement, ending = await self._round(plan, gate, prompt, last_chance=not turns_left)
+            if ending.outcome is Outcome.FAILED and (complaint := self.bench.provided.complaint):
+                raise FaultError(FaultKind.SETUP, complaint)
             if ending.outcome is not Outcome.FAILED or judgement.feedback is None:
                 break
             prompt = self.bench.provided.masked(judgement.feedback)

@@ -10,6 +10,7 @@ from proveout.criteria import Check
 from proveout.definitions.document import FileModel, Pattern, Text, Texts, Unquoted, typed
 from proveout.definitions.equipment_file import Headers
 from proveout.definitions.slips import ShellLine
+from proveout.variables import references
 
 _OF_CONTENT = {"contains", "matches", "at", "equals"}
 _TAKES = {
@@ -74,6 +75,8 @@ class CheckFile(FileModel):
             raise ValueError(f"it should have exactly one of: {', '.join(_TAKES)}")
         if odd := sorted(self.model_fields_set - _TAKES[subjects[0]] - {subjects[0]}):
             raise ValueError(f"'{odd[0]}' does not go with '{subjects[0]}'")
+        if self.http and references(f"{self.contains} {self.equals}"):
+            raise ValueError("variables are filled into the request only, and not into what is expected")
         return self
 
     def frozen(self) -> Check:

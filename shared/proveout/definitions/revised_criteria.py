@@ -21,9 +21,11 @@ def revised(
     """One with an id that is there already takes its place, and its gates unless it names some."""
     where = f"scenario {scenario.id}"
     kept = {one.id: Defined(one, where) for one in scenario.criteria if one.id not in dropped}
-    ordered = with_ancestors_in_order((kept | {one.criterion.id: one for one in added}).values(), shelves)
-    if needed := next((one.criterion.id for one in ordered if one.criterion.id in dropped), None):
-        raise InputError(f"{where}: '{needed}' cannot be dropped while another criterion depends on it.")
+    wanted = kept | {one.criterion.id: one for one in added}
+    for name, one in wanted.items():
+        if needed := set(one.criterion.depends_on).intersection(dropped):
+            raise InputError(f"{where}: '{min(needed)}' cannot be dropped while '{name}' depends on it.")
+    ordered = with_ancestors_in_order(wanted.values(), shelves)
     members = {gate.name: set(gate.criteria) - set(dropped) for gate in scenario.stages}
     for defined in added:
         criterion = defined.criterion

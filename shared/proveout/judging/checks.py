@@ -1,18 +1,18 @@
 """Verdicts that need no model."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from proveout.criteria import Check
+from proveout.errors import CannotTellError
 from proveout.events import Execution
 from proveout.judging.commands import judge_exit
 from proveout.judging.content import find_miss
 from proveout.judging.evidence import Evidence
 from proveout.judging.plan import Node, Part
-from proveout.judging.workspace import TooLargeError
+from proveout.matching import matches
 from proveout.shell import how_it_ended
 from proveout.text import counted, last_line, one_line
 from proveout.verdicts import Citation, Ruling, Verdict
@@ -34,6 +34,13 @@ def judge_checks(nodes: Iterable[Node], executions: Mapping[int, Execution], evi
 
 
 def judge_check(node: Node, execution: Execution | None, evidence: Evidence) -> Finding:
+    try:
+        return _judge(node, execution, evidence)
+    except CannotTellError as error:
+        return _unsure(str(error))
+
+
+def _judge(node: Node, execution: Execution | None, evidence: Evidence) -> Finding:
     check = node.check
     assert check
     if check.is_executed:
@@ -42,12 +49,11 @@ def judge_check(node: Node, execution: Execution | None, evidence: Evidence) -> 
             return _unsure(f"{node.name} was not executed in the run{gone}")
         return (_of_command if check.run else _of_probe)(node, check, execution, evidence)
     if check.file:
-        try:
-            return _of_file(check, check.file, evidence)
-        except TooLargeError as error:
-            return _unsure(str(error))
+        return _of_file(check, check.file, evidence)
     if check.reply:
-        found = re.search(check.reply, evidence.reply, re.MULTILINE) is not None
+        # What the agent says in a later gate takes back nothing.
+        own = [turn for turn in evidence.run.turns if turn.gate in node.counts_for and not node.is_observation]
+        found = matches(check.reply, evidence.text((own or evidence.run.turns)[-1].agent.stdout))
         said = f"the reply {'matches' if found else 'does not match'} /{one_line(check.reply, 120)}/"
         return _finding(found != check.absent, said, "That is not the answer I was looking for.")
     if check.max_turns:
@@ -72,7 +78,10 @@ def _of_command(node: Node, check: Check, execution: Execution, evidence: Eviden
     if ruling.verdict is Verdict.PASSED and check.looks_at_content:
         whole = check.contains or check.matches
         streams = (execution.stdout, execution.stderr) if whole and not check.at else (execution.stdout,)
-        if miss := find_miss(check, "\n".join(evidence.text(stream) for stream in streams if stream)):
+        output = "\n".join(evidence.text(stream) for stream in streams if stream)
+        if miss := find_miss(check, output):
+            if len(output) > 1 << 20 and "\n[proveout left out " in output:
+                return _unsure(f"`{one_line(execution.command)}` printed more than is kept, and the rest {miss.reason}")
             return _finding(False, f"the output of `{one_line(execution.command)}` {miss.reason}", _NOT_WORKING)
     # A gate's command is no secret. A criterion's may hold the answer.
     is_public = node.part is Part.COMMAND and "@scenario" not in execution.command and "\n" not in execution.command
@@ -96,6 +105,8 @@ def _of_probe(node: Node, check: Check, execution: Execution, evidence: Evidence
             False, f"{said}{f', not {check.status}' if check.status else ''}: {body}", f"{seen}\n\nThat is not right."
         )
     if miss := find_miss(check, body):
+        if answer.get("cut"):
+            return _unsure(f"{said} with more than is read, and the start {miss.reason}")
         return _finding(False, f"{said}, and its body {miss.reason}", f"{seen}\n\nThat is not right.")
     return _finding(True, said)
 
@@ -116,6 +127,8 @@ def _of_file(check: Check, pattern: str, evidence: Evidence) -> Finding:
                 return _finding(not check.absent, f"{name} exists", f"{name} should not be there.", cited)
             said = f"{name} has {'what it must not' if check.absent else 'what is expected'}"
             return _finding(not check.absent, said, f"{name} has something in it that I do not want.", cited)
+        if miss.is_unreadable and check.absent:
+            return _finding(False, f"{path} {miss.reason}", f"{one_line(path)} {miss.seen}.")
         first_miss = first_miss or (one_line(path), miss)
     if first_miss is None:
         return _finding(check.absent, f"there is no {pattern}", f"I cannot find {pattern}.")

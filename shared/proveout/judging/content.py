@@ -4,11 +4,13 @@ import json
 import re
 import reprlib
 from collections.abc import Callable
+from datetime import date, time
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
 
 from proveout.criteria import Check
+from proveout.matching import matches
 from proveout.text import one_line
 
 _WITH_COMMENTS = re.compile(r"(^|/)([tj]sconfig[^/]*\.json|\.?devcontainer\.json|\.vscode/[^/]+)$|\.json[c5]$")
@@ -20,6 +22,7 @@ class Miss(NamedTuple):
     reason: str
     seen: str
     """For the agent. It leaves out what was expected, which may be the answer."""
+    is_unreadable: bool = False
 
 
 def find_miss(check: Check, text: str, name: str = "") -> Miss | None:
@@ -31,9 +34,10 @@ def find_miss(check: Check, text: str, name: str = "") -> Miss | None:
             value = parse(text)
         except (ValueError, RecursionError) as error:
             said = f"is not valid {kind} ({one_line(str(error), 160)})"
-            return Miss(said, said)
+            return Miss(said, said, is_unreadable=True)
         if check.at and (value := _dig(value, check.at.split("."))) is UNSET:
             return Miss(f"has nothing at {check.at}", f"has nothing at {check.at}")
+        value = value.isoformat() if isinstance(value, date | time) else value
         place = f" at {check.at}" if check.at else ""
         if check.equals is not UNSET and not _same(value, check.equals):
             seen = f"has {reprlib.repr(value)}{place}"
@@ -45,7 +49,7 @@ def find_miss(check: Check, text: str, name: str = "") -> Miss | None:
     vague = f"does not have what I asked for{place}"
     if lacking := next((part for part in check.contains if part not in text), None):
         return Miss(f"does not contain '{one_line(lacking, 120)}'{place}", vague)
-    if check.matches and not re.search(check.matches, text, re.MULTILINE):
+    if check.matches and not matches(check.matches, text):
         return Miss(f"does not match /{one_line(check.matches, 120)}/{place}", vague)
     return None
 
@@ -78,8 +82,12 @@ def _yaml(text: str) -> Any:
     def boolean(_: Loader, node: yaml.ScalarNode) -> Any:
         return {"true": True, "false": False}.get(node.value.lower(), node.value)
 
-    # As YAML 1.2 reads them: a workflow's `on` is a word, and CloudFormation's `!Ref` is no error.
+    def number(loader: Loader, node: yaml.ScalarNode) -> Any:
+        return node.value if ":" in node.value else loader.construct_yaml_int(node)
+
+    # As YAML 1.2 reads them: a workflow's `on` is a word, `2222:22` is text, and CloudFormation's `!Ref` is no error.
     Loader.add_multi_constructor("!", untagged)
+    Loader.add_constructor("tag:yaml.org,2002:int", number)
     Loader.add_constructor("tag:yaml.org,2002:bool", boolean)
     Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:

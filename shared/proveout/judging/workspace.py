@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from proveout.blobs import BlobStore
-from proveout.errors import ProveoutError
+from proveout.errors import CannotTellError
 from proveout.ids import Digest
 from proveout.trees import FOLDER, Entry, Tree, load_tree
 
@@ -14,10 +14,6 @@ NOT_THE_AGENTS = (".git", "node_modules", "site-packages", "__pycache__")
 """Wildcards pass over these folders, unless the pattern names them."""
 _ROOT = "/workspace"
 _MAX_LINKS = 40
-
-
-class TooLargeError(ProveoutError):
-    pass
 
 
 @dataclass
@@ -62,11 +58,11 @@ class Workspace:
         return sorted(path for path in named if passed_over.isdisjoint(path.split("/")) and self.entry(path))
 
     def text(self, path: str) -> str:
-        """Of a file. Raises `TooLargeError`."""
+        """Of a file. Raises `CannotTellError`."""
         entry = self.entry(path)
         assert entry and entry.kind == "file"
         if entry.size > MAX_READ_BYTES:
-            raise TooLargeError(f"{path} is larger than {MAX_READ_BYTES >> 20} MiB")
+            raise CannotTellError(f"{path} is larger than {MAX_READ_BYTES >> 20} MiB")
         return self.blobs.read(entry.digest).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def is_file(self, path: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 
+from proveout.matching import match_ends, matches
 from proveout.profile import Terminal
 from proveout.shell import how_it_ended
 from proveout.text import one_line
@@ -123,12 +124,12 @@ class TerminalConversation(Conversation):
 
 
 def _shows(pattern: str | None, screen: Screen) -> bool:
-    return bool(pattern and re.search(pattern, screen.visible, re.MULTILINE))
+    return bool(pattern and matches(pattern, screen.visible))
 
 
 def _last_match(pattern: str, screen: Screen) -> tuple[int, str]:
     """Its line, counted from the first that the program ever showed, and the screen up to it. -1 if there is none."""
-    ends = [found.end() for found in re.finditer(pattern, screen.visible, re.MULTILINE)]
+    ends = match_ends(pattern, screen.visible)
     above = screen.visible[: ends[-1]] if ends else ""
     return screen.scrolled + above.count("\n") if ends else -1, above
 

@@ -26,7 +26,8 @@ def _ask(asked: dict[str, Any]) -> dict[str, Any]:
         answer = error
     if answer.status == 403 and str(answer.reason).startswith(_BY_THE_GATEWAY):
         return {"refused": str(answer.reason)}
-    return {"status": answer.status, "body": answer.read(_BODY_BYTES).decode("utf-8-sig", "replace")}
+    read = answer.read(_BODY_BYTES)
+    return {"status": answer.status, "body": read.decode("utf-8-sig", "replace"), "cut": len(read) == _BODY_BYTES}
 
 
 def main() -> int:
