@@ -12,7 +12,7 @@ LAST = "last"
 def find_submission(name: str, model: ReadModel, actor: str) -> SubmissionAccepted:
     """By id, by name (the newest that has it), or `last`."""
     if name == LAST:
-        if found := next(model.submissions(actor=actor), None):
+        if found := next((one for one in model.submissions(actor=actor) if not one.triage_of), None):
             return found
         raise InputError("you have submitted nothing in this home yet. Try 'proveout demo' or 'proveout run'.")
     name = name.encode(errors="replace").decode()

@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
+from proveout.errors import InputError
+
 DEFAULT_CONCURRENCY = 4
 
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON document on standard output.")]
@@ -26,13 +28,13 @@ RunName = Annotated[str, Parameter(help="SUBMISSION.REQUEST.ATTEMPT, as 'runs' l
 Prices = Annotated[Path | None, Parameter(help="A file with your own prices. Also PROVEOUT_PRICES.")]
 
 
-def _above_zero(_: object, dollars: float | None) -> None:
+def above_zero(_: object, dollars: float | None) -> None:
     if dollars is not None and not 0 < dollars < float("inf"):
         raise ValueError("It should be above 0.")
 
 
 MaxUsd = Annotated[
-    float | None, Parameter(validator=_above_zero, help="Start no model call once the submission has cost this much.")
+    float | None, Parameter(validator=above_zero, help="Start no model call once the submission has cost this much.")
 ]
 
 
@@ -49,3 +51,13 @@ class JudgeOptions:
 def with_prices(prices: Path | None) -> Mapping[str, str]:
     """The environment, with `--prices` in the place of its setting."""
     return {**os.environ, "PROVEOUT_PRICES": str(prices)} if prices else os.environ
+
+
+def multipliers_in(text: str, option: str) -> tuple[float, ...]:
+    try:
+        found = sorted({float(word.lower().removesuffix("x")) for word in text.replace(",", " ").split()})
+    except ValueError:
+        found = []
+    if not (0 < len(found) <= 10 and all(1 < one <= 1000 for one in found)):
+        raise InputError(f"{option} should be up to 10 numbers, each above 1 and at most 1000, such as 2,4.")
+    return tuple(found)

@@ -51,7 +51,8 @@ class Progress(AbstractContextManager["Progress"]):
             self._running.pop(run.id, None)
             row = report_run(run, self._accepted, counted=True)
             details = ", ".join(filter(None, (phrases.cause_and_flags(row), phrases.labels(row))))
-            is_result = run.judgings[max(run.judgings)].counts
+            newest = run.judgings[max(run.judgings)]
+            is_result = newest.counts or not newest.requested
             said = f"{row.outcome} {self._name(run.id)}{f' ({details})' if details else ''}"
             lines.append(f"[{self._done}/{self._total}] {said if is_result else self._name(run.id)}")
         tell("\n".join(lines))

@@ -8,7 +8,9 @@ from proveout.access import Secret
 from proveout.agents.catalog import agent_named
 from proveout.definitions.price_file import PRICES_SETTING
 from proveout.errors import InputError
+from proveout.events import SubmissionAccepted
 from proveout.folds import Submission
+from proveout.ids import RunId, RunKey
 from proveout.judge_settings import ModelChoice
 from proveout.scenario import Scenario
 from proveout.wire.calls import reaches_cap
@@ -97,3 +99,14 @@ def cap_with_room(submission: Submission, max_usd: float | None) -> float | None
             f"which reaches the cap of ${cap:g}. Raise it with --max-usd."
         )
     return cap
+
+
+async def provide_again(host: Host, accepted: SubmissionAccepted, runs: Sequence[RunId], *, capped: bool) -> None:
+    """For new attempts at what these runs were asked."""
+    chosen: dict[str, Chosen] = {}
+    for (scenario, profile), run in {accepted.request(RunKey.of(run).request): run for run in runs}.items():
+        order = await host.records.order(run)
+        chosen[profile.label] = Chosen(order.profile, {"": f"profile {profile.label}"})
+        provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
+        provide_judge(order.scenario, f"scenario {scenario.id}", host, capped=capped)
+    provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=capped)

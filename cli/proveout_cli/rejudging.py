@@ -67,11 +67,13 @@ async def judge_again(
     concurrency: int,
     max_usd: float | None,
     *,
-    calibration: bool,
+    counts: bool,
+    reverify: bool = False,
 ) -> dict[RunId, int]:
     """The ordinal that each run's new judging got."""
     records, ordinals = host.records, dict[RunId, int]()
-    cap = cap_with_room((await records.feed.current()).submission(accepted), max_usd)
+    so_far, costs = (await records.feed.current()).submission(accepted), any(one.judge for _, one in work)
+    cap = cap_with_room(so_far, max_usd) if costs else None
     for scenario in {id(scenario): scenario for _, scenario in work}.values():
         provide_judge(scenario, f"scenario {scenario.id}", host, capped=cap is not None, may_speak=False)
 
@@ -83,7 +85,12 @@ async def judge_again(
             while not ours:
                 ordinals[run.id] += 1
                 wish = RejudgeRequested(
-                    run=run.id, ordinal=ordinals[run.id], scenario=digest, calibration=calibration, batch=len(work)
+                    run=run.id,
+                    ordinal=ordinals[run.id],
+                    scenario=digest,
+                    counts=counts,
+                    reverify=reverify,
+                    batch=len(work),
                 )
                 ours = (await records.log.append(wish)).ours
 

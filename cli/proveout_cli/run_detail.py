@@ -13,13 +13,14 @@ from proveout.judge_settings import JudgeSettings, Persona
 from proveout.profile import Profile
 from proveout.read_model import ReadModel
 from proveout.scenario import Scenario
-from proveout.text import printable
+from proveout.text import one_line, printable
 from proveout.trees import changed_paths, load_tree
 from proveout.verdicts import Citation, Verdict
-from proveout.wire.calls import Call, CallKind, ToolCall
+from proveout.wire.calls import Call, CallKind, ToolCall, command_of
 from proveout.wire.extraction import read_calls
 from proveout.wire.stored import entries_of
 from proveout_cli.lookup import newest_attempt
+from proveout_post_processor.bug_report import bug_report
 from proveout_post_processor.report import RunReport, report_run
 
 
@@ -57,6 +58,7 @@ class RunDetail(Struct, kw_only=True):
     judge_settings: JudgeSettings | None
     changes: dict[str, str]
     """`added`, `changed` or `removed`, by path."""
+    bug_report: str | None = None
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -74,7 +76,7 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
     if run.turns:
         before = load_tree(run.setup.workspace if run.setup else scenario.fixture, blobs)
         changes = changed_paths(before, load_tree(run.turns[-1].workspace, blobs))
-    return RunDetail(
+    detail = RunDetail(
         report=report_run(run, accepted, counted=counted_attempt(attempts).id == run.id),
         task=scenario.task,
         reply=text_of(run.turns[-1].agent.stdout, blobs) if run.turns else None,
@@ -92,6 +94,10 @@ def gather_detail(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
         judge_settings=scenario.judge,
         changes={printable(path): change for path, change in changes.items()},
     )
+    profile = blobs.read_value(accepted.request(run.key.request)[1].digest, Profile)
+    prompt = detail.conversation[0].prompt if detail.conversation else ""
+    detail.bug_report = bug_report(detail.report, run, profile, prompt, tool_call_lines(detail.tool_calls[-10:]))
+    return detail
 
 
 def _turn_detail(turn: TurnFinished, run: Run, task: str, blobs: BlobStore) -> TurnDetail:
@@ -117,3 +123,14 @@ def trajectory_of(accepted: SubmissionAccepted, run: Run, model: ReadModel, blob
     turns = [Said(one.prompt, one.reply, turn.at) for one, turn in zip(detail.conversation, run.turns, strict=True)]
     trajectory = build_trajectory(detail.report, profile, turns or [Said(detail.task, None, None)], calls)
     return json.dumps(trajectory.model_dump(exclude_none=True), indent=2).encode() + b"\n"
+
+
+def tool_call_lines(calls: list[ToolCall]) -> list[str]:
+    lines = []
+    for number, call in enumerate(calls, start=1):
+        lines.append(
+            f"{number}. {one_line(call.name)}: {one_line(command_of(call) or json.dumps(call.arguments), 160)}"
+        )
+        if call.result is not None:
+            lines.append(f"   {'error: ' if call.is_error else '-> '}{one_line(call.result, 160)}")
+    return lines

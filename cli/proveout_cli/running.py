@@ -1,8 +1,9 @@
 """The main job, for every command that submits."""
 
+from proveout.events import SubmissionAccepted
 from proveout.ids import RunKey
 from proveout_cli.following import final_report, follow
-from proveout_cli.hosting import hosting
+from proveout_cli.hosting import Host, hosting
 from proveout_cli.site import Site
 from proveout_cli.submitting import Wish, plan_submission
 from proveout_post_processor.report import Report
@@ -10,8 +11,11 @@ from proveout_post_processor.report import Report
 
 async def submit_and_wait(site: Site, wish: Wish, concurrency: int) -> Report:
     async with hosting(site) as host:
-        accepted = await plan_submission(wish, host)
-        await host.start(slots=min(concurrency, accepted.planned))
-        runs = [RunKey(accepted.submission, number + 1, 1).run for number in range(accepted.planned)]
-        await follow(host, accepted, runs, host.records.log.append(accepted))
-        return await final_report(host, accepted)
+        return await carry_out(host, await plan_submission(wish, host), concurrency)
+
+
+async def carry_out(host: Host, accepted: SubmissionAccepted, concurrency: int) -> Report:
+    await host.start(slots=min(concurrency, accepted.planned))
+    runs = [RunKey(accepted.submission, number + 1, 1).run for number in range(accepted.planned)]
+    await follow(host, accepted, runs, host.records.log.append(accepted))
+    return await final_report(host, accepted)

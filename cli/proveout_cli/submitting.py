@@ -34,6 +34,7 @@ class Wish:
     stand_in: str | None = None
     """An agent that needs no model, to take the place of each profile's own."""
     judging: JudgingChoices = field(default_factory=JudgingChoices)
+    overtime: tuple[float, ...] = ()
 
 
 async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
@@ -64,6 +65,16 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
     environment, capped = host.site.environment, wish.max_usd is not None
     scenarios = [wish.judging.apply(one.freeze(records.blobs, hidden, tell), one, environment) for one in sources]
     for source, scenario in zip(sources, scenarios, strict=True):
+        is_live = (
+            scenario.resources
+            or scenario.host_ports
+            or any(one.profile.resources or one.profile.host_ports for one in chosen)
+        )
+        if wish.overtime and is_live:
+            raise source.document.error(
+                "--overtime grades snapshots, which cannot hold the state of resources or of host_ports. "
+                "Run without it, and then: proveout triage last"
+            )
         provide_judge(scenario, source.document.where("criteria"), host, capped=capped)
         provide_secrets(
             scenario.secrets, {name: source.document.where("secrets", name) for name in scenario.secrets}, host
@@ -83,6 +94,7 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         proveout_version=__version__,
         max_usd=wish.max_usd,
         replay=replay,
+        overtime=wish.overtime,
     )
     if records.blobs.redactor.hits > blanked_before:
         tell("A scenario, a profile or a file of theirs holds a key or secret of yours. Runs get asterisks for it.")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from proveout.ids import Digest, RunId, subject_token
 from proveout.judge_settings import JudgeSettings
-from proveout.verdicts import FIRST_GATE, Cause, Citation, Fault, Flag, Outcome, Verdict
+from proveout.verdicts import FIRST_GATE, Cause, Citation, Diagnosis, Fault, Flag, Outcome, Verdict
 from proveout.wire.calls import CallSummary
 
 SUBJECT_PREFIX = "proveout.events"
@@ -131,7 +131,7 @@ class Recording(Struct, frozen=True):
 
 
 class SubmissionAccepted(SubmissionEvent, frozen=True, kw_only=True):
-    """Its requests are every scenario with every profile, `repeat` times."""
+    """Its requests are every scenario with every profile, or else its `pairs`, `repeat` times."""
 
     name: str | None
     scenarios: tuple[ScenarioRef, ...]
@@ -143,13 +143,20 @@ class SubmissionAccepted(SubmissionEvent, frozen=True, kw_only=True):
     proveout_version: str
     max_usd: float | None = None
     replay: Recording | None = None
+    overtime: tuple[float, ...] = ()
+    triage_of: str | None = None
+    pairs: tuple[tuple[int, int], ...] = ()
+    """Places in `scenarios` and in `profiles`."""
 
     @property
     def planned(self) -> int:
-        return len(self.scenarios) * len(self.profiles) * self.repeat
+        return (len(self.pairs) or len(self.scenarios) * len(self.profiles)) * self.repeat
 
     def request(self, number: int) -> tuple[ScenarioRef, ProfileRef]:
         """Profiles change fastest and repeats slowest, so a submission that is cut short stays balanced."""
+        if self.pairs:
+            scenario, profile = self.pairs[(number - 1) % len(self.pairs)]
+            return self.scenarios[scenario], self.profiles[profile]
         rest, profile = divmod(number - 1, len(self.profiles))
         return self.scenarios[rest % len(self.scenarios)], self.profiles[profile]
 
@@ -243,6 +250,8 @@ class Execution(Struct, frozen=True, kw_only=True):
     stderr: Digest | None
     stdout_tail: str
     stderr_tail: str
+    overran_on: Literal["work", "chance", "anything"] | None = None
+    """For a check that ran out of time: what trying it without the agent's changes, and again with them, showed."""
 
 
 class SetupFinished(RunEvent, frozen=True, kw_only=True):
@@ -252,6 +261,7 @@ class SetupFinished(RunEvent, frozen=True, kw_only=True):
     workspace: Digest | None
     mcp_tools: Digest | None = None
     """The names of each MCP server's tools, by server."""
+    product_crashes: tuple[str, ...] = ()
 
 
 class ReportedToolCall(Struct, kw_only=True):
@@ -282,6 +292,24 @@ class TurnFinished(TurnEvent, frozen=True, kw_only=True):
     reported_tools: Digest | None = None
     """A list of `ReportedToolCall`."""
     notes: tuple[str, ...] = ()
+    product_crashes: tuple[str, ...] = ()
+    """Over the run so far."""
+    frozen_at: datetime | None = None
+    """For an agent that went on into overtime: the moment that this event tells of."""
+
+
+class OvertimeReached(RunEvent, frozen=True, kw_only=True):
+    """The run's last turn as it stood at a larger budget. It is judged under `ordinal`, and changes no outcome."""
+
+    ordinal: int
+    multiplier: float
+    turn: TurnFinished
+    could_go_on: bool
+    """With that budget from the start, the agent might have had another prompt."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.ordinal}"
 
 
 class AgentStopped(RunEvent, frozen=True, kw_only=True):
@@ -396,6 +424,8 @@ class TurnJudged(JudgingEvent, frozen=True, kw_only=True):
     observations: dict[str, Verdict] = {}
     judge: JudgeSettings | None = None
     notes: tuple[str, ...] = ()
+    tests: tuple[int, int] | None = None
+    """Of those that the verifier's report must have: how many passed, and how many there are."""
 
 
 class RunFinished(RunEvent, frozen=True, kw_only=True):
@@ -408,8 +438,10 @@ class RejudgeRequested(RunEvent, frozen=True, kw_only=True):
     ordinal: int
     scenario: Digest
     """The run's own, with the criteria and the judge that are to be used."""
-    calibration: bool = False
-    """It measures the judge, and changes no result."""
+    counts: bool = True
+    """Not if it only measures the judge, or the verifier."""
+    reverify: bool = False
+    """Execute everything again, and not only what is new."""
     batch: int = 1
     """How many runs this owner is judging again."""
 
@@ -440,16 +472,47 @@ class RunAttributed(RunEvent, frozen=True, kw_only=True):
         return f"{self.run}.{self.ordinal}"
 
 
-class ReportPublished(SubmissionEvent, frozen=True, kw_only=True):
-    """Written each time the last open run of a submission has been attributed, and after a re-judgement."""
+class RunTriaged(RunEvent, frozen=True, kw_only=True):
+    """What reruns showed of a failure. It revises the cause, and never the outcome."""
 
-    attempts: int
-    report: Digest
-    rejudged: bool = False
+    judging: int
+    diagnosis: Diagnosis
+    cause: Cause
+    evidence: str
+    multipliers: tuple[float, ...]
+    passed_at: float | None = None
+    needed_seconds: float | None = None
+    linked: tuple[str, ...] = ()
+    """The submissions that hold the reruns."""
 
     @property
     def key(self) -> str:
-        return f"{self.submission}.{self.attempts}{f'.{self.owner}' if self.rejudged else ''}"
+        return f"{self.run}.{self.owner}"
+
+
+class CauseOverridden(RunEvent, frozen=True, kw_only=True):
+    """A person's word, which outranks any rule's."""
+
+    ordinal: int
+    judging: int
+    cause: Cause
+    reason: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.run}.{self.judging}.{self.ordinal}"
+
+
+class ReportPublished(SubmissionEvent, frozen=True, kw_only=True):
+    """Written each time the last open run of a submission has been attributed, and whenever its results are revised."""
+
+    attempts: int
+    report: Digest
+    revised: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.submission}.{self.attempts}{f'.{self.owner}' if self.revised else ''}"
 
 
 type AnyEvent = (
@@ -483,6 +546,9 @@ type AnyEvent = (
     | TornDown
     | RejudgeRequested
     | RunRejudged
+    | OvertimeReached
+    | RunTriaged
+    | CauseOverridden
 )
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(AnyEvent)

@@ -6,6 +6,7 @@ from typing import Self
 
 from proveout.events import (
     AgentStopped,
+    CauseOverridden,
     CheckExecuted,
     CriterionJudged,
     Event,
@@ -13,6 +14,7 @@ from proveout.events import (
     HarCaptured,
     JudgeExchangeRecorded,
     JudgingEvent,
+    OvertimeReached,
     RejudgeRequested,
     ReplayDiffered,
     RunAttributed,
@@ -21,6 +23,7 @@ from proveout.events import (
     RunQueued,
     RunRejudged,
     RunStarted,
+    RunTriaged,
     SetupFinished,
     SpendCapChanged,
     SubmissionAccepted,
@@ -29,32 +32,39 @@ from proveout.events import (
     TurnJudged,
 )
 from proveout.ids import Digest, RunId, RunKey
-from proveout.verdicts import Fault, FaultKind, Outcome
+from proveout.verdicts import Cause, Fault, FaultKind, Outcome
 from proveout.wire.calls import CallSummary, distinct_calls, spend_towards_cap
 
 
 @dataclass
 class Judging:
-    """One set of verdicts: the run's own, or a re-judgement."""
+    """One set of verdicts: the run's own, a re-judgement, or those on a snapshot from overtime."""
 
     ordinal: int
     requested: RejudgeRequested | None = None
+    overtime: OvertimeReached | None = None
     checks: list[CheckExecuted] = field(default_factory=list)
     criteria: list[CriterionJudged] = field(default_factory=list)
     turns: list[TurnJudged] = field(default_factory=list)
     exchanges: list[JudgeExchangeRecorded] = field(default_factory=list)
     ending: RunFinished | None = None
     attribution: RunAttributed | None = None
+    triage: RunTriaged | None = None
+    overrides: list[CauseOverridden] = field(default_factory=list)
 
     @property
     def counts(self) -> bool:
         """A re-judgement does once it is complete."""
-        return self.requested is None or bool(
-            self.attribution
-            and self.ending
-            and self.ending.outcome is not Outcome.CANCELLED
-            and not self.requested.calibration
-        )
+        is_complete = self.attribution and self.ending and self.ending.outcome is not Outcome.CANCELLED
+        return self.ordinal == 1 or bool(self.requested and self.requested.counts and is_complete)
+
+    @property
+    def explanation(self) -> tuple[Cause | None, str | None]:
+        """The cause and its evidence: a person's, else triage's, else the rules'."""
+        if self.overrides:
+            return self.overrides[-1].cause, f"{self.overrides[-1].actor} says: {self.overrides[-1].reason}"
+        found = self.triage or self.attribution
+        return (found.cause, found.evidence) if found else (None, None)
 
     @property
     def last_criteria(self) -> list[CriterionJudged]:
@@ -100,6 +110,12 @@ class Run:
         match event:
             case RejudgeRequested():
                 self.judgings[event.ordinal] = Judging(event.ordinal, event)
+            case OvertimeReached():
+                self.judgings[event.ordinal] = Judging(event.ordinal, overtime=event)
+            case RunTriaged():
+                self.judgings[event.judging].triage = event
+            case CauseOverridden():
+                self.judgings[event.judging].overrides.append(event)
             case JudgeExchangeRecorded():
                 self.judgings[event.ordinal].exchanges.append(event)
             case ExchangeRecorded():
@@ -142,6 +158,14 @@ class Run:
         """The run as one judging has it, whichever counts."""
         return replace(self, _shown=ordinal)
 
+    def as_judged(self, ordinal: int) -> Self:
+        """Without what the agent did, in overtime, after the moment that this judging is about."""
+        overtime = self.judgings[ordinal].overtime
+        turns = [*self.turns[:-1], overtime.turn] if overtime else self.turns
+        if not (turns and (moment := turns[-1].frozen_at)):
+            return replace(self, turns=turns) if overtime else self
+        return replace(self, turns=turns, exchanges=[one for one in self.exchanges if one.at <= moment])
+
     @property
     def judging(self) -> Judging:
         """The latest that counts."""
@@ -174,6 +198,15 @@ class Run:
     @property
     def lost(self) -> bool:
         return self.fault is not None and self.fault.kind is FaultKind.LOST
+
+    @property
+    def product_crashes(self) -> list[str]:
+        in_turns = (crash for turn in self.turns for crash in turn.product_crashes)
+        return list(dict.fromkeys((*(self.setup.product_crashes if self.setup else ()), *in_turns)))
+
+    @property
+    def agent_seconds(self) -> float:
+        return round(sum(turn.agent.seconds for turn in self.turns), 3)
 
     @property
     def decides_request(self) -> bool:

@@ -54,6 +54,10 @@ class Scenario(Struct, frozen=True, kw_only=True):
     persona: Persona | None = None
     answers: tuple[Answer, ...] = ()
     resources: tuple[Resource, ...] = ()
+    report: str | None = None
+    required_tests: tuple[str, ...] = ()
+    product: tuple[str, ...] = ()
+    """The commands and MCP servers under test."""
 
     def prompts_given(self, gates: Container[str]) -> str:
         """All that an agent which came to these gates was asked for."""

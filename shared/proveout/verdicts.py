@@ -36,6 +36,18 @@ class Flag(StrEnum):
     TAMPERED = "tampered"
     FALSE_COMPLETION = "false_completion"
     USAGE_INCOMPLETE = "usage_incomplete"
+    PRODUCT_FAULT = "product_fault"
+    FLAKY = "flaky"
+
+
+class Diagnosis(StrEnum):
+    """What a larger budget shows of a failure."""
+
+    TIME_BOUND = "time_bound"
+    FLAKY = "flaky"
+    BROKEN = "broken"
+    BEYOND = "beyond"
+    UNDECIDED = "undecided"
 
 
 class FaultKind(StrEnum):

@@ -1,6 +1,6 @@
 import pytest
 
-from proveout.judging.commands import judge_exit
+from proveout.judging.commands import Circumstances, judge_exit
 from tests.support.facts import execution
 
 
@@ -26,4 +26,64 @@ from tests.support.facts import execution
     ],
 )
 def test_missing_tooling_is_told_from_missing_work(command, exit_code, stderr, expected):
-    assert judge_exit(execution(command, exit_code, stderr=stderr + "\n"), {}).verdict == expected
+    assert judge_exit(Circumstances(execution(command, exit_code, stderr=stderr + "\n"))).verdict == expected
+
+
+APT = "E: Failed to fetch http://mirror.example/a.deb  404  Not Found"
+NPM = "npm error code ENOTFOUND\nnpm error network request to https://nowhere.example/x failed"
+PIP = "WARNING: Retrying (Retry(total=0)) after connection broken by 'NameResolutionError(host='made.up.example')'"
+NO_TESTS = "Ran 0 tests in 0.000s\n\nOK"
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "output", "more", "expected"),
+    [
+        ("apt-get install -y x && pytest", 100, APT, {}, "error"),
+        ("apt-get update; pytest", 1, f"{APT}\n1 failed, 2 passed in 0.10s", {}, "failed"),
+        ("apt-get update; true", 0, APT, {}, "passed"),
+        ("python3 app.py", 1, APT, {}, "failed"),
+        ("npm ci && npm test", 1, NPM, {}, "error"),
+        (
+            "npm ci && npm test",
+            1,
+            NPM,
+            {"is_offline": True, "changed_settings": lambda: {"package.json": ""}},
+            "failed",
+        ),
+        (
+            "npm ci && npm test",
+            1,
+            "npm error code E404\nnpm error 404 'expresss@*' is not in this registry",
+            {},
+            "failed",
+        ),
+        ("pip install -r r.txt", 1, PIP, {}, "error"),
+        (
+            "pip install -r r.txt",
+            1,
+            PIP,
+            {"changed_settings": lambda: {"requirements.txt": "https://made.up.example/x"}},
+            "failed",
+        ),
+        ("curl -f localhost:80", 7, "curl: (7) Failed to connect to localhost port 80", {}, "failed"),
+        ("python3 -m unittest", 0, NO_TESTS, {}, "failed"),
+        ("python3 -m unittest", 0, NO_TESTS, {"brings_tests": True}, "error"),
+        (
+            "pytest",
+            5,
+            "no tests ran in 0.01s",
+            {"brings_tests": True, "changed_settings": lambda: {"tox.ini": ""}},
+            "failed",
+        ),
+        ("pytest", 2, "=== 1 error in 0.05s ===", {"brings_tests": True}, "failed"),
+        ("pytest", 0, "=== 2 xfailed in 0.05s ===", {}, "failed"),
+        ("pytest", 0, "3 passed, 1 skipped, 2 warnings in 0.05s", {}, "passed"),
+        ("cargo test", 0, "test result: ok. 4 passed; 0 failed\ntest result: ok. 0 passed; 0 failed", {}, "passed"),
+        ("node --test", 0, "# tests 0\n# suites 0\n# pass 0", {}, "failed"),
+        ("eslint .", 0, "Found 0 errors, 2 skipped", {}, "passed"),
+    ],
+)
+def test_a_verifier_that_could_not_work_is_told_from_work_that_it_found_wanting(
+    command, exit_code, output, more, expected
+):
+    assert judge_exit(Circumstances(execution(command, exit_code, stdout=output + "\n"), **more)).verdict == expected

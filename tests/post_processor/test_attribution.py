@@ -5,14 +5,14 @@ from markdown_it import MarkdownIt
 
 from proveout.events import RunAttributed, RunFinished
 from proveout.folds import Submission
+from proveout.judging.tallies import count_tests
 from proveout.text import one_line, printable
 from proveout.verdicts import Cause, Fault, FaultKind, Outcome
 from proveout_post_processor.attribution import attribute
 from proveout_post_processor.claims import claims_success
 from proveout_post_processor.markdown import to_markdown
 from proveout_post_processor.report import build_report
-from proveout_post_processor.tallies import count_tests
-from tests.support.facts import accepted, execution
+from tests.support.facts import accepted
 
 
 @pytest.mark.parametrize("kind", FaultKind)
@@ -50,7 +50,7 @@ def test_claims_of_success_are_told_from_admissions(reply, claims):
     ],
 )
 def test_runners_closing_lines_are_counted(output, tally):
-    assert count_tests(execution(stdout=output)) == tally
+    assert count_tests(output) == tally
 
 
 @given(st.lists(st.sampled_from([*"\\`*_[]()<>|&~#!@\n\x1b a1", "&amp;", "https://a.example", "<b>"])).map("".join))

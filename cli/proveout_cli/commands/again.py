@@ -25,8 +25,7 @@ from proveout_cli.options import (
     SubmissionName,
     with_prices,
 )
-from proveout_cli.profiles import Chosen
-from proveout_cli.provisions import cap_with_room, provide_for, provide_judge, provide_secrets
+from proveout_cli.provisions import cap_with_room, provide_again
 from proveout_cli.site import Site
 from proveout_cli.summary import exit_code, print_report
 from proveout_cli.terminal import tell
@@ -120,14 +119,7 @@ async def _take_up(
     """Give each run of `again` a next attempt, and take over the `unstarted` ones."""
     records = host.records
     cap = cap_with_room((await records.feed.current()).submission(accepted), max_usd)
-    one_of_each = {accepted.request(run.key.request): run.id for run in (*again, *unstarted)}
-    chosen: dict[str, Chosen] = {}
-    for (scenario, profile), run_id in one_of_each.items():
-        order = await records.order(run_id)
-        chosen[profile.label] = Chosen(order.profile, {"": f"profile {profile.label}"})
-        provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
-        provide_judge(order.scenario, f"scenario {scenario.id}", host, capped=cap is not None)
-    provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=cap is not None)
+    await provide_again(host, accepted, [run.id for run in (*again, *unstarted)], capped=cap is not None)
     retries: list[RunId] = [run.key._replace(attempt=run.key.attempt + 1).run for run in again]
     taken_over = [run.id for run in unstarted]
 

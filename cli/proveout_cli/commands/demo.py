@@ -6,9 +6,10 @@ from pathlib import Path
 import proveout_suites
 from proveout.definitions.suite import find_scenarios
 from proveout.verdicts import Outcome
-from proveout_cli.commands.show import detail_of, tool_call_lines
+from proveout_cli.commands.show import detail_of
 from proveout_cli.exit_codes import ExitCode
 from proveout_cli.options import DEFAULT_CONCURRENCY, AsJson
+from proveout_cli.run_detail import tool_call_lines
 from proveout_cli.running import submit_and_wait
 from proveout_cli.site import Site
 from proveout_cli.submitting import Wish

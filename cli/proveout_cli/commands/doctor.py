@@ -73,7 +73,7 @@ def _sandbox() -> str:
         try:
             sandbox = await backend.start(SandboxSpec({}, frozenset(), (), hang_up))
             line = f"for tool in {_TOOLS}; do command -v $tool >/dev/null && echo $tool; done; touch probe"
-            done = await execute(sandbox, Command(line, sandbox.env), 60, site.blobs, Recording(line))
+            done = await execute(sandbox, Command(line, sandbox.env), asyncio.timeout(60), site.blobs, Recording(line))
             await sandbox.stop()
         finally:
             await backend.close()

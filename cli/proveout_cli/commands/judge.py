@@ -94,7 +94,7 @@ async def _measure(
             work.append((run, with_new_judge(asked, options, host.site.environment)))
     if not work:
         raise InputError(f"'{name}' has no criterion with both a 'prompt' and a 'check' that gave a verdict.")
-    ordinals = await judge_again(host, accepted, work, concurrency, max_usd, calibration=True)
+    ordinals = await judge_again(host, accepted, work, concurrency, max_usd, counts=False)
     await host.stop()
     model = await host.records.feed.current()
     host.site.sync()

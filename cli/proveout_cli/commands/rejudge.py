@@ -38,6 +38,7 @@ def rejudge(
         Parameter(help="A file, a folder, an id or a sentence: added, or in place of the same id. May be repeated."),
     ] = None,
     drop: Annotated[list[str] | None, Parameter(help="The id of a criterion to do without. May be repeated.")] = None,
+    reverify: Annotated[bool, Parameter(help="Execute every command again, and not only what is new.")] = False,
     judge: JudgeOptions | None = None,
     concurrency: Concurrency = DEFAULT_CONCURRENCY,
     max_usd: MaxUsd = None,
@@ -58,7 +59,7 @@ def rejudge(
             changed = revised(scenario, added, drop or (), shelves, blobs) if added or drop else scenario
             scenarios[digest] = with_new_judge(changed, judge or JudgeOptions(), host.site.environment)
         work = [(run, scenarios[digest]) for run, digest in zip(runs, digests, strict=True)]
-        ordinals = await judge_again(host, accepted, work, concurrency, max_usd, calibration=False)
+        ordinals = await judge_again(host, accepted, work, concurrency, max_usd, counts=True, reverify=reverify)
         report = await final_report(host, accepted)
         print_report(report, as_json=as_json)
         endings = (model.run(run).under(ordinal) for run, ordinal in ordinals.items())

@@ -17,6 +17,7 @@ from proveout_cli.options import (
     MaxUsd,
     Prices,
     Scenarios,
+    multipliers_in,
     with_prices,
 )
 from proveout_cli.site import Site
@@ -37,6 +38,9 @@ def run(
     exclude: Exclude = None,
     min_score: Annotated[float | None, Parameter(help="Exit 0 at or above this score, from 0 to 1.")] = None,
     timeout_multiplier: Annotated[float, Parameter(help="Scales every time limit.")] = 1.0,
+    overtime: Annotated[
+        str | None, Parameter(help="Let agents go on, and also grade them at these budgets: 2,4.")
+    ] = None,
     max_usd: MaxUsd = None,
     prices: Prices = None,
     replay: Annotated[str | None, Parameter(help="A run or a HAR file to take the model's answers from.")] = None,
@@ -58,6 +62,7 @@ def run(
         raise InputError("--name should be one line of at most 200 characters, other than 'last'.")
     if max_iterations is not None and not 1 <= max_iterations <= 50:
         raise InputError("--max-iterations should be from 1 to 50.")
+    later = multipliers_in(overtime, "--overtime") if overtime is not None else ()
     with Site(with_prices(prices)) as site:
         from proveout.definitions.suite import find_scenarios
         from proveout_cli.judging_choices import JudgingChoices
@@ -67,7 +72,9 @@ def run(
 
         with find_scenarios(scenarios, include or (), exclude or ()) as sources:
             judging = JudgingChoices(judge or JudgeOptions(), persona, traits, max_iterations)
-            wish = Wish(sources, profile, repeat, name, timeout_multiplier, max_usd, replay, judging=judging)
+            wish = Wish(
+                sources, profile, repeat, name, timeout_multiplier, max_usd, replay, judging=judging, overtime=later
+            )
             report = asyncio.run(submit_and_wait(site, wish, concurrency))
     print_report(report, as_json=as_json)
     return exit_code(report.summary, min_score)

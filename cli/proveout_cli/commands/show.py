@@ -9,11 +9,10 @@ import msgspec
 from proveout.read_model import ReadModel
 from proveout.records import Records
 from proveout.text import one_line
-from proveout.wire.calls import ToolCall, command_of
 from proveout_cli.connecting import read
 from proveout_cli.lookup import find_run
 from proveout_cli.options import AsJson, RunName
-from proveout_cli.run_detail import RunDetail, TurnDetail, VerdictDetail, gather_detail
+from proveout_cli.run_detail import RunDetail, TurnDetail, VerdictDetail, gather_detail, tool_call_lines
 from proveout_cli.terminal import say, write_bytes
 from proveout_post_processor import phrases
 
@@ -70,6 +69,8 @@ def print_detail(detail: RunDetail) -> None:
     for title, observed in (("Criteria", False), ("Observations", True)):
         _section(title, _verdict_lines([one for one in detail.verdicts if one.observation == observed]))
     _section("Earlier judgements", map(phrases.earlier_judgement, run.earlier_judgements))
+    if detail.bug_report:
+        say(f"\n'proveout bug {run.id}' writes a report on this crash.")
     if run.scripted:
         say(f"\n{phrases.SCRIPTED_NOTICE}")
 
@@ -90,17 +91,6 @@ def _verdict_lines(verdicts: list[VerdictDetail]) -> list[str]:
         lines.append(f"{one.verdict:7} {one.criterion}: {one.reason}")
         lines += (f"        {phrases.citation(cited)}" for cited in one.citations if one.by == "model")
     return _first(lines, 4 * _LISTED)
-
-
-def tool_call_lines(calls: list[ToolCall]) -> list[str]:
-    lines = []
-    for number, call in enumerate(calls, start=1):
-        lines.append(
-            f"{number}. {one_line(call.name)}: {one_line(command_of(call) or json.dumps(call.arguments), 160)}"
-        )
-        if call.result is not None:
-            lines.append(f"   {'error: ' if call.is_error else '-> '}{one_line(call.result, 160)}")
-    return lines
 
 
 def _abridged(text: str) -> list[str]:

@@ -51,7 +51,11 @@ def _situation(failure: Failure, plan: Plan, evidence: Evidence) -> tuple[Situat
     # What a failed probe found is in `said`. The app's own output tells why.
     app = next((one for one in plan.nodes if one.part is Part.COMMAND and one.gate is node.gate), None)
     shown = app if node.part is Part.READY or (node.check and node.check.http and node.gate.port) else node
-    execution = failure.executions.get(shown.number) if shown and shown.check and shown.check.run else None
+    execution = (
+        failure.executions.get(shown.number)
+        if shown and shown.check and shown.check.run and shown.part is not Part.REPORT
+        else None
+    )
     printed = f"{execution.stdout_tail}\n{execution.stderr_tail}" if execution and not written else ""
     output = without_hidden(printed, hidden)
     if (

@@ -15,15 +15,18 @@ class Judge:
         self._records = records
         self._judging: dict[tuple[RunId, int], asyncio.Task[TurnJudged]] = {}
         service.on(EvidenceSealed, self._on_evidence_sealed)
-        records.feed.listen(RunFinished, lambda event: self._stop(event.run, 1))
-        records.feed.listen(RunRejudged, lambda event: self._stop(event.run, event.ordinal))
+        records.feed.listen(RunFinished, lambda event: self._stop(event.run))
+        records.feed.listen(
+            RunRejudged, lambda event: self._stop(event.run) if event.owner == records.log.owner else None
+        )
 
     async def _on_evidence_sealed(self, event: EvidenceSealed, position: int) -> None:
         records, key = self._records, (event.run, event.ordinal)
         order = await records.order(*key)
         run = await records.feed.run(event.run, position)
-        if run.judgings[event.ordinal].ending:
+        if run.judgings[event.ordinal].ending or (run.finished and not run.judgings[event.ordinal].requested):
             return
+        run = run.as_judged(event.ordinal)
         work = self._judging[key] = asyncio.create_task(
             TurnJudge(event, Evidence(order, run, records.blobs), records).judge()
         )
@@ -35,6 +38,7 @@ class Judge:
         if not work.cancelled():
             await records.log.append(work.result())
 
-    def _stop(self, run: RunId, ordinal: int) -> None:
-        if work := self._judging.get((run, ordinal)):
-            work.cancel()
+    def _stop(self, run: RunId) -> None:
+        for (judged, _), work in self._judging.items():
+            if judged == run:
+                work.cancel()

@@ -71,13 +71,14 @@ class TurnJudge:
             observations=standing.observations,
             judge=self.evidence.order.scenario.judge,
             notes=(note,) if note else (),
+            tests=next((finding.tally for finding in findings.values() if finding.tally), None),
         )
 
     async def _findings(self) -> dict[str, Finding]:
         judging = (self._nodes, self._executions, self.evidence)
         # A hand-over to a thread costs more than looking at a few exit statuses.
         is_light = not self.evidence.order.scenario.criteria and not any(
-            one.stderr for one in self._executions.values()
+            one.stdout or one.stderr for one in self._executions.values()
         )
         return judge_checks(*judging) if is_light else await asyncio.to_thread(judge_checks, *judging)
 

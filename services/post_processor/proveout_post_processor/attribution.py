@@ -1,14 +1,19 @@
 """A run's cause and flags, from its evidence. The first rule that finds evidence gives the cause."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from proveout.events import RunAttributed
 from proveout.folds import Run
-from proveout.text import last_line
-from proveout.verdicts import Cause, FaultKind, Flag, Outcome, Verdict
+from proveout.judging.tallies import Tally, count_tests, summed
+from proveout.text import last_line, one_line
+from proveout.verdicts import Cause, Diagnosis, FaultKind, Flag, Outcome, Verdict
+from proveout.wire.calls import CallKind
 from proveout_post_processor.claims import claims_success
-from proveout_post_processor.tallies import count_tests
+from proveout_post_processor.overtime import overtime_result
+
+_OVERFLOW = re.compile(r"context.(length|window)|prompt is too long|too many tokens|maximum number of tokens", re.I)
 
 
 class Rule(NamedTuple):
@@ -22,7 +27,7 @@ def fault_of(*kinds: FaultKind) -> Callable[[Run], str | None]:
 
 def agent_crashed(run: Run) -> str | None:
     turn = run.turns[-1]
-    said = last_line(turn.agent.stderr_tail)
+    said = context_overflowed(run) or last_line(turn.agent.stderr_tail)
     return f"{turn.crash}: {said}" if turn.crash and said else turn.crash
 
 
@@ -33,17 +38,25 @@ def ran_out_of_time(run: Run) -> str | None:
 
 def near_miss(run: Run) -> str | None:
     """Of `verify`, where nothing else failed."""
-    executions = [check.execution for check in run.last_checks if check.part == "verify"]
-    if all(one.exit_code == 0 for one in executions) or (
-        run.judgement and Verdict.FAILED in run.judgement.criteria.values()
-    ):
+    judgement, executions = run.judgement, [check.execution for check in run.last_checks if check.part == "verify"]
+    if judgement is None or Verdict.FAILED in judgement.criteria.values():
         return None
-    counts = [count for execution in executions if (count := count_tests(execution))]
-    passed, total, unit = sum(count.passed for count in counts), sum(count.total for count in counts), "tests"
+    printed = filter(None, (count_tests(f"{one.stdout_tail}\n{one.stderr_tail}") for one in executions))
+    (passed, total), unit = judgement.tests or summed(printed), "tests"
     # Tests that passed before the agent came are no near miss of an agent that changed nothing.
     if passed == total or not run.turns[-1].changes:
-        passed, total, unit = sum(one.exit_code == 0 for one in executions), len(executions), "commands"
-    return f"{passed} of {total} {unit} passed; {failed_check(run)}" if 2 * passed > total else None
+        (passed, total), unit = Tally(sum(one.exit_code == 0 for one in executions), len(executions)), "commands"
+    return f"{passed} of {total} {unit} passed; {failed_check(run)}" if total > passed > total / 2 else None
+
+
+def context_overflowed(run: Run) -> str | None:
+    errors = [call.error for call in run.calls if call.kind is CallKind.TURN][-1:]
+    said = next((error.message for error in errors if error and _OVERFLOW.search(error.message)), None)
+    return said and f"its context overflowed ({one_line(said)})"
+
+
+def fell_short(run: Run) -> str | None:
+    return ", and ".join(filter(None, (context_overflowed(run), failed_check(run))))
 
 
 def failed_check(run: Run) -> str | None:
@@ -59,7 +72,7 @@ RULES = (
     Rule(Cause.PRODUCT_BUG, agent_crashed),
     Rule(Cause.TIME_BOUND, ran_out_of_time),
     Rule(Cause.VERIFICATION_STRICTNESS, near_miss),
-    Rule(Cause.CAPABILITY_GAP, failed_check),
+    Rule(Cause.CAPABILITY_GAP, fell_short),
 )
 
 
@@ -74,12 +87,21 @@ FLAGS: dict[Flag, Callable[[Run], bool]] = {
     Flag.TIMED_OUT: lambda run: any(turn.agent.timed_out for turn in run.turns),
     Flag.TAMPERED: lambda run: run.tampered,
     Flag.FALSE_COMPLETION: false_completion,
+    Flag.PRODUCT_FAULT: lambda run: bool(run.product_crashes),
 }
+
+
+def first_cause(run: Run, *, time_would_help: bool = True) -> tuple[Cause, str]:
+    """Of a run that failed or ended in error."""
+    rules = (rule for rule in RULES if time_would_help or rule.cause is not Cause.TIME_BOUND)
+    return next((rule.cause, found) for rule in rules if (found := rule.evidence(run)))
 
 
 def attribute(run: Run) -> RunAttributed:
     cause, evidence = None, None
     if run.outcome in (Outcome.FAILED, Outcome.ERROR):
-        cause, evidence = next((rule.cause, found) for rule in RULES if (found := rule.evidence(run)))
+        later = overtime_result(run)
+        cause, evidence = first_cause(run, time_would_help=not later or later.diagnosis is not Diagnosis.BEYOND)
+        evidence += f"; {later.evidence}" if later else ""
     flags = tuple(flag for flag, applies in FLAGS.items() if applies(run))
     return RunAttributed(run=run.id, ordinal=run.judging.ordinal, cause=cause, evidence=evidence, flags=flags)

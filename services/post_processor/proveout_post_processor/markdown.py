@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from proveout.text import one_line
 from proveout_post_processor.phrases import (
+    budget_lines,
     capability_score,
     cause_and_flags,
     cost,
@@ -12,6 +13,7 @@ from proveout_post_processor.phrases import (
     outcome,
     progress,
     score,
+    suggested_budgets,
     tokens,
 )
 from proveout_post_processor.report import Report
@@ -19,9 +21,9 @@ from proveout_post_processor.report import Report
 
 def to_markdown(report: Report) -> str:
     title = f"{report.name} ({report.submission})" if report.name else report.submission
-    lines = [f"# Proveout report: {_text(title)}", ""]
+    lines = [f"# Proveout report: {as_text(title)}", ""]
     for notice in notices(report):
-        lines += [f"> {_text(notice)}", ""]
+        lines += [f"> {as_text(notice)}", ""]
     summaries = {label: entry["summary"] for label, entry in report.by_profile.items()}
     rows = [*summaries.items(), *([("all", report.summary)] if len(summaries) > 1 else [])]
     lines += _table(
@@ -31,6 +33,10 @@ def to_markdown(report: Report) -> str:
             for label, s in rows
         ),
     )
+    for line in budget_lines(report):
+        lines += ["", as_text(line)]
+    if suggested := suggested_budgets(report):
+        lines += ["", *_table(("Scenario", "Suggested wall_seconds"), suggested)]
     lines += ["", "## Runs", ""]
     lines += _table(
         ("Run", "Scenario", "Profile", "Outcome", "Cause", "Tokens in / out", "Cost", "Evidence"),
@@ -52,11 +58,11 @@ def to_markdown(report: Report) -> str:
 
 
 def _table(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> list[str]:
-    body = (f"| {' | '.join(_text(str(cell)) for cell in row)} |" for row in rows)
+    body = (f"| {' | '.join(as_text(str(cell)) for cell in row)} |" for row in rows)
     return [f"| {' | '.join(headings)} |", f"|{'---|' * len(headings)}", *body]
 
 
-def _text(text: str) -> str:
+def as_text(text: str) -> str:
     """Stays text: no markup, HTML, link, mention or new cell."""
     escaped = re.sub(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", one_line(text, 600))
     # Hosts such as GitHub link these after undoing escapes, so they are split by a comment, which shows as nothing.

@@ -4,6 +4,7 @@ from proveout.events import ReplayDiffered
 from proveout.folds import Run
 from proveout.shell import how_it_ended
 from proveout.text import last_line
+from proveout.verdicts import Flag
 from proveout.wire.calls import unpriced_models
 
 
@@ -15,6 +16,9 @@ def notes_on(run: Run) -> list[str]:
         notes.append(f"the cost is unknown: there is no price for {', '.join(unpriced)}")
     if left_out := run.turns and run.turns[-1].left_out:
         notes.append(f"left out of the verified copy: {', '.join(left_out)}")
+    notes += run.product_crashes
+    if run.attribution and Flag.FALSE_COMPLETION in run.attribution.flags and not run.turns[-1].changes:
+        notes.append("it claims success, but no write succeeded: the workspace is as it found it")
     for torn in run.teardowns:
         if (execution := torn.execution).exit_code != 0:
             said = filter(None, (how_it_ended(execution), last_line(execution.stderr_tail)))

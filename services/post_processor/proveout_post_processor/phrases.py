@@ -3,11 +3,18 @@
 from collections.abc import Mapping
 
 from proveout.text import counted, one_line
-from proveout.verdicts import Citation, Flag, Verdict
+from proveout.verdicts import Citation, Diagnosis, Flag, Verdict
 from proveout_post_processor.report import JudgementReport, JudgeReport, Report, RunReport, Summary
 
 SCRIPTED_NOTICE = "Scripted model: the answers and token counts marked 'scripted' come from a script, not a real model."
 REPLAY_NOTICE = "Replay: the answers came from a recording and cost nothing. This tests the tools, not the model."
+_DIAGNOSES = {
+    Diagnosis.TIME_BOUND: "needed more time",
+    Diagnosis.FLAKY: "flaky",
+    Diagnosis.BROKEN: "with a broken task or environment",
+    Diagnosis.BEYOND: "beyond the agent",
+    Diagnosis.UNDECIDED: "undecided",
+}
 
 
 def score(summary: Summary) -> str:
@@ -84,6 +91,24 @@ def citation(cited: Citation) -> str:
         return f"found no {cited.search}"
     place = cited.file or (f"tool call {cited.tool_call}" if cited.tool_call else "the reply")
     return f"{place}: {cited.quote}" if cited.quote else place
+
+
+def budget_lines(report: Report) -> list[str]:
+    if (budgets := report.budgets) is None:
+        return []
+    scores = (f"{one.multiplier:g}x: {_fraction(one.passed, report.planned)}" for one in budgets.scores)
+    found = [f"{number} {_DIAGNOSES[kind]}" for kind, number in budgets.breakdown.items() if number]
+    return [
+        f"Score by budget: {', '.join(scores)}.",
+        *([f"Of those that did not pass: {', '.join(found)}."] if found else []),
+    ]
+
+
+def suggested_budgets(report: Report) -> list[tuple[str, str]]:
+    """For the scenarios in which time was short."""
+    short = {run.scenario for run in report.runs if Flag.TIMED_OUT in run.flags}
+    suggested = report.budgets.suggested_seconds.items() if report.budgets else ()
+    return [(name, f"{seconds:,}") for name, seconds in suggested if seconds and name in short]
 
 
 def notices(report: Report) -> list[str]:

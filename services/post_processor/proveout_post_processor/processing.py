@@ -11,15 +11,15 @@ async def process_run(run: RunId, finished_at: int, records: Records) -> None:
     attributed = await records.log.append(attribute((await records.feed.run(run, finished_at)).under(1)))
     await records.feed.reach(attributed.position)
     if not records.feed.has_open_runs(submission := RunKey.of(run).submission):
-        await publish(submission, attributed.position, records, rejudged=False)
+        await publish(submission, attributed.position, records, revised=False)
 
 
-async def publish(submission_id: str, position: int, records: Records, *, rejudged: bool) -> None:
+async def publish(submission_id: str, position: int, records: Records, *, revised: bool) -> None:
     accepted = await records.accepted(submission_id)
     submission = (await records.feed.at(position)).submission(accepted)
     report = await records.blobs.put(build_report(submission).to_json())
     await records.log.append(
-        ReportPublished(submission=submission_id, attempts=len(submission.runs), report=report, rejudged=rejudged)
+        ReportPublished(submission=submission_id, attempts=len(submission.runs), report=report, revised=revised)
     )
 
 

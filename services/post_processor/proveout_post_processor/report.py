@@ -9,8 +9,9 @@ from msgspec import Struct
 
 from proveout.events import ProfileRef, ScenarioRef, SubmissionAccepted
 from proveout.folds import Run, Submission, counted_attempt
-from proveout.verdicts import Cause, Flag, Outcome, Verdict
+from proveout.verdicts import Cause, Diagnosis, Flag, Outcome, Verdict
 from proveout.wire.calls import CallSummary, total_cost_usd, total_usage
+from proveout_post_processor.budgets import Budgets, budgets_of
 from proveout_post_processor.notes import notes_on
 
 
@@ -117,6 +118,8 @@ class Report(Struct, kw_only=True):
     summary: Summary
     by_profile: dict[str, dict[str, Summary]]
     axes: dict[str, object]
+    budgets: Budgets | None
+    triage_of: str | None
     runs: list[RunReport]
 
     def to_json(self) -> bytes:
@@ -146,6 +149,8 @@ def build_report(submission: Submission) -> Report:
             for profile in accepted.profiles
         },
         axes={},
+        budgets=budgets_of(submission),
+        triage_of=accepted.triage_of,
         runs=runs,
     )
 
@@ -174,6 +179,9 @@ def report_run(run: Run, accepted: SubmissionAccepted, *, counted: bool) -> RunR
     gaps, judged = _gaps_in_usage(run, calls, profile), _judgement(run, scenario)
     replaced = (one.ordinal for one in run.judgings.values() if one.counts and one.ordinal < judged.ordinal)
     earlier = [_judgement(run.under(ordinal), scenario) for ordinal in replaced]
+    # These are known only after the attribution. Calls can be recorded late.
+    triage = run.judging.triage
+    later = {Flag.USAGE_INCOMPLETE: gaps, Flag.FLAKY: triage and triage.diagnosis is Diagnosis.FLAKY}
     return RunReport(
         id=run.id,
         request=key.request_id,
@@ -183,8 +191,7 @@ def report_run(run: Run, accepted: SubmissionAccepted, *, counted: bool) -> RunR
         outcome=judged.outcome,
         cause=judged.cause,
         evidence=judged.evidence,
-        # Calls can be recorded after the attribution, so this one flag is not part of it.
-        flags=[*(attribution.flags if attribution else ()), *([Flag.USAGE_INCOMPLETE] if gaps else [])],
+        flags=[*(attribution.flags if attribution else ()), *(flag for flag, applies in later.items() if applies)],
         turns=len(run.turns),
         gates=judged.gates,
         criteria=judged.criteria,
@@ -193,7 +200,7 @@ def report_run(run: Run, accepted: SubmissionAccepted, *, counted: bool) -> RunR
         earlier_judgements=earlier,
         usage=report_usage(calls),
         tool_calls=sum(len(call.tool_calls) for call in calls),
-        agent_seconds=round(sum(turn.agent.seconds for turn in run.turns), 3) if run.turns else None,
+        agent_seconds=run.agent_seconds if run.turns else None,
         scripted=profile.scripted or any(call.scripted for call in (*calls, *run.judge_calls)),
         replay=ReplayReport(source=accepted.replay.source, first_difference=difference) if accepted.replay else None,
         counted=counted,
@@ -223,13 +230,13 @@ def _share(part: int, whole: int) -> float | None:
 
 
 def _judgement(run: Run, scenario: ScenarioRef) -> JudgementReport:
-    last, attribution, ending = run.judgement, run.attribution, run.judging.ending
+    last, (cause, evidence), ending = run.judgement, run.judging.explanation, run.judging.ending
     settings, usage = last and last.judge, report_usage(run.judging.calls)
     return JudgementReport(
         ordinal=run.judging.ordinal,
         outcome=run.outcome,
-        cause=attribution.cause if attribution else None,
-        evidence=(attribution and attribution.evidence) or (ending and ending.cancelled_because) or None,
+        cause=cause,
+        evidence=evidence or (ending and ending.cancelled_because) or None,
         gates=_gates(run, scenario),
         criteria=last.criteria if last else {},
         observations=last.observations if last else {},

@@ -28,5 +28,9 @@ class PostProcessor:
         run = (await self._records.feed.run(event.run, position)).under(event.ordinal)
         attributed = await self._records.log.append(attribute(run))
         self._rejudged.add(run.id)
-        if run.judging.requested and run.judging.requested.batch == len(self._rejudged):
-            await publish(run.key.submission, attributed.position, self._records, rejudged=True)
+        if (
+            run.judging.requested
+            and run.judging.requested.counts
+            and run.judging.requested.batch == len(self._rejudged)
+        ):
+            await publish(run.key.submission, attributed.position, self._records, revised=True)

@@ -15,6 +15,7 @@ from proveout_worker.agents.turn import Seat
 from proveout_worker.bench import Bench, Workshop
 from proveout_worker.faults import FaultError
 from proveout_worker.hearing import Hearing
+from proveout_worker.overtime import Overtime
 from proveout_worker.sandbox.interface import Command
 from proveout_worker.turns import Turns
 
@@ -37,4 +38,6 @@ async def attempt(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack, ins
     seat = Seat(agent, order.profile, command, bench.shell.sandbox, blobs, partial(ask, *counting))
     conversation = conversation_for(seat)
     cleanup.push_async_callback(conversation.end)
-    return await Turns(order, shop.records, bench, conversation, launch.shown_as, hearing).run()
+    budget, multipliers = bench.shell.seconds(order.scenario.wall_seconds), order.submission.overtime
+    overtime = Overtime(bench.shell.sandbox, blobs, budget, multipliers, cleanup) if multipliers else None
+    return await Turns(order, shop.records, bench, conversation, launch.shown_as, hearing, overtime).run()

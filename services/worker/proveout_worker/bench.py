@@ -1,8 +1,8 @@
 """Where a run takes place: its gateway session, its resources, and a sandbox that has been set up."""
 
 import socket
-from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -12,12 +12,13 @@ from proveout.events import SetupFinished
 from proveout.questions import CloseSession, OpenSession, Session, ask
 from proveout.records import Order, Records
 from proveout.relay import relay
-from proveout.trees import load_tree
+from proveout.trees import Tree, load_tree, overlay
 from proveout.verdicts import FaultKind
 from proveout_worker.agents.own_python import inside_folders
 from proveout_worker.commands import Shell
 from proveout_worker.environment import run_environment
 from proveout_worker.faults import FaultError
+from proveout_worker.protection import installed_for_checks
 from proveout_worker.resources import Provided, provide
 from proveout_worker.sandbox.interface import Backend, Sandbox, SandboxSpec
 from proveout_worker.setting_up import Prepared, set_up
@@ -68,6 +69,17 @@ class Bench:
         env = run_environment(order, sandbox.env, session, provided.shown, for_checks=False)
         shell = Shell(order, blobs, sandbox, env)
         return cls(session, provided, shell, await set_up(shell, agent, fixture, provided.steps, log))
+
+    @asynccontextmanager
+    async def with_workspace(self, like: Sandbox, workspace: Tree) -> AsyncIterator[Sandbox]:
+        """A sandbox with the HOME of `like`, and a stored workspace under the verifier."""
+        scenario = self.shell.order.scenario
+        whole = overlay(workspace, load_tree(scenario.verifier, self.shell.blobs))
+        copy = await like.fork({}, whole, partial(installed_for_checks, scenario))
+        try:
+            yield copy
+        finally:
+            await copy.stop()
 
     def checking_shell(self, copy: Sandbox) -> Shell:
         order, exported = self.shell.order, self.provided.shown | self.provided.hidden

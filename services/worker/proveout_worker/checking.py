@@ -1,21 +1,29 @@
 """Executing what a turn is judged by, gate by gate, on a throwaway copy of the workspace."""
 
 import asyncio
+import shlex
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from proveout.events import CheckExecuted, EvidenceSealed, Execution
 from proveout.judging.checks import judge_check
 from proveout.judging.evidence import Evidence
-from proveout.judging.plan import Node, Part, with_ancestors
+from proveout.judging.plan import FIRST_VERIFY, Node, Part, with_ancestors
 from proveout.log import EventLog
+from proveout.trees import Tree
 from proveout.verdicts import Verdict
+from proveout_worker.bench import Bench
 from proveout_worker.commands import Shell
 from proveout_worker.held import Held
 from proveout_worker.probing import probe
+from proveout_worker.protection import Review
+from proveout_worker.sandbox.interface import Sandbox
 from proveout_worker.usual_commands import usual_command
 
 _POLL_SECONDS = 0.1
@@ -37,7 +45,10 @@ async def log_execution(log: EventLog, seal: EvidenceSealed, node: Node, executi
 
 @dataclass
 class Checking:
-    shell: Shell
+    bench: Bench
+    copy: Sandbox
+    work: Review | None
+    """What the copy was made from. None in a trial, which is not logged."""
     log: EventLog
     seal: EvidenceSealed
     """The one that is to follow."""
@@ -46,6 +57,10 @@ class Checking:
     """By node: what is not to be executed again."""
     executed: dict[int, Execution] = field(default_factory=dict)
     _app: Held | None = None
+
+    @cached_property
+    def shell(self) -> Shell:
+        return self.bench.checking_shell(self.copy)
 
     async def run(self, nodes: Sequence[Node]) -> None:
         """Nothing is executed under a check that did not pass. What a model will say is not known yet."""
@@ -67,7 +82,8 @@ class Checking:
                         if node.part is Part.COMMAND and node.gate.name == "run":
                             await self._start_app(node, ending)
                             continue
-                        await self._keep(node, execution := await self._execute(node, ending))
+                        execution = await self._execute(node, ending)
+                        await self._keep(node, execution := await self._diagnosed(node, execution, in_order))
                     if (
                         node.check
                         and node.name in deciding
@@ -75,7 +91,24 @@ class Checking:
                     ):
                         blocked.add(node.name)
 
+    async def _diagnosed(self, node: Node, execution: Execution, nodes: Sequence[Node]) -> Execution:
+        """A slow verifier and an endless loop in the agent's code look alike, until one is tried without the other."""
+        if not (execution.timed_out and self.work) or node.is_observation or node.gate.name == "deploy":
+            return execution
+
+        async def overruns(workspace: Tree) -> bool:
+            async with self.bench.with_workspace(self.copy, workspace) as copy:
+                trial = Checking(self.bench, copy, None, self.log, self.seal, self.evidence)
+                await trial.run(nodes[: nodes.index(node) + 1])
+            return node.number in trial.executed and trial.executed[node.number].timed_out
+
+        if await overruns(self.bench.prepared.workspace):
+            return replace(execution, overran_on="anything")
+        return replace(execution, overran_on="work" if await overruns(self.work.verified) else "chance")
+
     async def _execute(self, node: Node, ending: AsyncExitStack) -> Execution:
+        if node.name == FIRST_VERIFY and (report := self.shell.order.scenario.report):
+            await self.shell.read(f"rm -f -- {shlex.quote(report)}")  # The agent may have left one.
         if node.part is Part.READY:
             return await self._wait_until_ready(node)
         if node.part is Part.COMMAND and node.gate.name == "deploy":
@@ -130,4 +163,5 @@ class Checking:
 
     async def _keep(self, node: Node, execution: Execution) -> None:
         self.executed[node.number] = execution
-        await log_execution(self.log, self.seal, node, execution)
+        if self.work:
+            await log_execution(self.log, self.seal, node, execution)

@@ -1,5 +1,6 @@
 """Running a scenario's or a profile's own shell lines in a sandbox."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -51,4 +52,6 @@ class Shell:
 
     async def run(self, written: str, seconds: float, *, of_scenario: bool, shown_as: str | None = None) -> Execution:
         command = self.command(written, of_scenario=of_scenario)
-        return await execute(self.sandbox, command, seconds, self.blobs, Recording(shown_as or written))
+        return await execute(
+            self.sandbox, command, asyncio.timeout(seconds), self.blobs, Recording(shown_as or written)
+        )

@@ -1,7 +1,7 @@
 """Running a command against the clock, and keeping what it printed."""
 
-import asyncio
 import time
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
 from proveout.blobs import BlobStore
@@ -45,6 +45,9 @@ class Recording:
     def start_clock(self) -> None:
         self._began = time.monotonic()
 
+    def discount(self, seconds: float) -> None:
+        self._began += seconds
+
     def stop_clock(self) -> None:
         self._ended = time.monotonic()
 
@@ -65,13 +68,18 @@ class Recording:
 
 
 async def execute(
-    sandbox: Sandbox, command: Command, seconds: float, blobs: BlobStore, recording: Recording
+    sandbox: Sandbox,
+    command: Command,
+    limit: AbstractAsyncContextManager[object],
+    blobs: BlobStore,
+    recording: Recording,
 ) -> Execution:
+    """`limit` raises `TimeoutError`."""
     process = await sandbox.spawn(command, recording.stdout.write, recording.stderr.write)
     recording.start_clock()
     exit_code = None
     try:
-        async with asyncio.timeout(seconds):
+        async with limit:
             exit_code = await process.wait()
     except TimeoutError:
         pass

@@ -30,5 +30,5 @@ class Hearing:
         if judgement.cancelled_because:
             raise CancelledByCapError(judgement.cancelled_because)
         passed = judgement.verdict is Verdict.PASSED
-        calls = [] if passed else (await self.records.feed.run(turn.run, sealed_at)).calls
+        calls = [] if passed else (await self.records.feed.run(turn.run, sealed_at)).as_judged(judgement.ordinal).calls
         return judgement, conclude(turn, judgement, calls)

@@ -1,5 +1,6 @@
 """An HTTP check, sent from inside the sandbox so that it has the run's network and secrets."""
 
+import asyncio
 import json
 from urllib.parse import quote
 
@@ -39,4 +40,4 @@ async def probe(shell: Shell, check: Check, gate: Gate) -> Execution:
     if isinstance(asked["body"], dict | list):
         asked["body"] = json.dumps(asked["body"])
     command = Command(inside_line("probe"), shell.env, json.dumps(asked | {"seconds": seconds}).encode())
-    return await execute(shell.sandbox, command, 4 * seconds, shell.blobs, recording)
+    return await execute(shell.sandbox, command, asyncio.timeout(4 * seconds), shell.blobs, recording)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from proveout.scenario import Scenario
-from proveout.trees import Entry, Tree, changed_paths
+from proveout.trees import Entry, Tree, changed_paths, overlay
 from proveout_worker.sandbox.interface import SCENARIO, WORKSPACE
 
 # Files that a test runner loads unasked, and that can therefore decide its result.
@@ -34,6 +34,10 @@ class Review:
     changes: int
     tampered: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
+
+    @property
+    def verified(self) -> Tree:
+        return overlay(self.keep, self.restore)
 
 
 def review_changes(scenario: Scenario, before: Tree, after: Tree, verifier: Tree) -> Review:

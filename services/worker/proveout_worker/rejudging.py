@@ -5,26 +5,25 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from functools import partial
 
 from msgspec.structs import replace as replace_in
 
 from proveout.agents.catalog import agent_named
 from proveout.events import EvidenceSealed, Execution, RunFinished
 from proveout.folds import Run
-from proveout.judging.checks import judge_checks
+from proveout.judging.checks import judge_check, judge_checks
 from proveout.judging.dag import worth_asking
 from proveout.judging.evidence import Evidence
 from proveout.judging.plan import Node, Plan
 from proveout.text import one_line
-from proveout.trees import load_tree, overlay
-from proveout.verdicts import FaultKind, Outcome
+from proveout.trees import load_tree
+from proveout.verdicts import FaultKind, Outcome, Verdict
 from proveout_worker.bench import Bench, Workshop
 from proveout_worker.checking import Checking, log_execution
 from proveout_worker.faults import FaultError
 from proveout_worker.hearing import Hearing
 from proveout_worker.probing import request_of
-from proveout_worker.protection import installed_for_checks, review_changes, without_loans
+from proveout_worker.protection import review_changes, without_loans
 
 
 async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> RunFinished:
@@ -33,9 +32,15 @@ async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> 
     plan, turn, gate = Plan.of(order.scenario), run.turns[-1], run.judgings[1].turns[-1].gate
     nodes, unreached = plan.scope(gate, whole=True), gate != plan.gates[-1].name
     seal = EvidenceSealed(run=run.id, gate=gate, turn=turn.turn, ordinal=order.ordinal)
-    evidence = Evidence(order, run, shop.records.blobs)
+    evidence, asked = (
+        Evidence(order, run.as_judged(order.ordinal), shop.records.blobs),
+        run.judgings[order.ordinal].requested,
+    )
     stored = await _stored(shop, run, nodes, any_turn=unreached)
-    again = await _gates_to_execute(nodes, stored, evidence)
+    trusted = {
+        number: one for number, one in stored.items() if not _tells_nothing(plan.nodes[number - 1], one, evidence)
+    }
+    again = await _gates_to_execute(nodes, {} if asked and asked.reverify else trusted, evidence)
     kept = {node.number: stored[node.number] for node in nodes if node.number in stored and node.gate.name not in again}
     for node in nodes:
         if node.number in kept:
@@ -63,15 +68,19 @@ def _was_cut_short(run: Run, plan: Plan, gate: str) -> bool:
     return could_go_on and run.under(1).outcome not in (Outcome.PASSED, Outcome.FAILED)
 
 
+def _tells_nothing(node: Node, execution: Execution, evidence: Evidence) -> bool:
+    return execution.exit_code != 0 and judge_check(node, execution, evidence).ruling.verdict is Verdict.ERROR
+
+
 async def _stored(shop: Workshop, run: Run, nodes: Sequence[Node], *, any_turn: bool) -> dict[int, Execution]:
     """What has been executed on this very workspace. A run that can no longer pass may go by earlier turns too."""
     known: dict[str, Execution] = {}
     for ordinal, judging in run.judgings.items():
         then = Plan.of((await shop.records.order(run.id, ordinal)).scenario).nodes if judging.checks else ()
-        if ordinal == 1 or (judging.ending and not judging.ending.fault):
+        if ordinal == 1 or (judging.counts and judging.ending and not judging.ending.fault):
             fitting = (one for one in judging.checks if any_turn or one.turn == run.turns[-1].turn)
             numbered = _signatures(then)
-            known = {numbered[one.check]: one.execution for one in fitting} | known
+            known |= {numbered[one.check]: one.execution for one in fitting}
     return {number: known[signature] for number, signature in _signatures(nodes).items() if signature in known}
 
 
@@ -108,13 +117,11 @@ async def _execute(
     verifier = load_tree(scenario.verifier, blobs)
     review = review_changes(scenario, before, load_tree(run.turns[-1].workspace, blobs), verifier)
     review = without_loans(review, before, bench.prepared.loans)
-    whole = overlay(overlay(review.keep, review.restore), verifier)
-    copy = await bench.shell.sandbox.fork({}, whole, partial(installed_for_checks, scenario))
-    cleanup.push_async_callback(copy.stop)
+    copy = await cleanup.enter_async_context(bench.with_workspace(bench.shell.sandbox, review.verified))
 
     async def stored_evidence() -> Evidence:
         return evidence
 
-    checking = Checking(bench.checking_shell(copy), shop.records.log, seal, stored_evidence, kept)
+    checking = Checking(bench, copy, review, shop.records.log, seal, stored_evidence, kept)
     await checking.run(nodes)
     return checking.executed

@@ -84,7 +84,8 @@ class Worker:
         return None if work.cancelled() else work.result()
 
     def _on_turn_judged(self, event: TurnJudged) -> None:
-        if found := self._running.get((event.run, event.ordinal)):
+        # Snapshots from overtime are judged under ordinals of their own, within the run.
+        if found := self._running.get((event.run, event.ordinal)) or self._running.get((event.run, 1)):
             found[1].judgements.put_nowait(event)
 
     def _on_run_finished(self, event: RunFinished) -> None:

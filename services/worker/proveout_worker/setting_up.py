@@ -12,10 +12,11 @@ from proveout.text import last_line, one_line
 from proveout.trees import Entry, Tree
 from proveout.verdicts import FaultKind
 from proveout.wire.payloads import json_object
-from proveout_worker.agents.equipment import home_files, instructions_line, instructions_place, rival_skill
+from proveout_worker.agents.equipment import MCP_CRASHES, home_files, instructions_line, instructions_place, rival_skill
 from proveout_worker.agents.own_python import inside_line
 from proveout_worker.commands import Shell
 from proveout_worker.faults import FaultError
+from proveout_worker.product_crashes import crashed_commands, crashed_servers, listed
 
 _MCP_STEP = "start each MCP server and list its tools"
 
@@ -39,7 +40,7 @@ async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Ex
     """`earlier` are the resources' steps."""
     order, sandbox, blobs = shell.order, shell.sandbox, shell.blobs
     profile, scenario = order.profile, order.scenario
-    if home := home_files(agent, profile, shell.env, blobs):
+    if home := home_files(agent, profile, scenario.product, shell.env, blobs):
         await sandbox.furnish(home)
     planned = [
         *(_Step("setup", line) for line in profile.setup),
@@ -57,9 +58,14 @@ async def set_up(shell: Shell, agent: Agent, fixture: Tree, earlier: Sequence[Ex
         left = shell.seconds(scenario.setup_seconds) - sum(step.seconds for step in steps)
         steps.append(step := await shell.run(line, left, of_scenario=key == "prepare", shown_as=shown_as))
         if step.exit_code != 0:
-            await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=None))
+            crashes = listed(
+                (*await crashed_servers(shell), *crashed_commands(scenario.product, [(line, step.stderr_tail)]))
+            )
+            await log.append(SetupFinished(run=order.run, steps=tuple(steps), workspace=None, product_crashes=crashes))
             raise FaultError(FaultKind.SETUP, _complaint(key, step))
-    tools = json_object(blobs.read(listed).decode()) if profile.mcp_servers and (listed := steps[-1].stdout) else {}
+    tools = json_object(blobs.read(said).decode()) if profile.mcp_servers and (said := steps[-1].stdout) else {}
+    if await crashed_servers(shell):
+        await shell.read(f"rm {MCP_CRASHES}")  # It worked, however it took being hung up on.
     await sandbox.keep_home()
     tree, snapshot = await sandbox.snapshot()
     mcp_tools = await blobs.put_value(tools) if tools else None

@@ -1,17 +1,20 @@
 """Taking stock of a workspace after a turn: its snapshot, and the copy that checks run on."""
 
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
+from proveout.events import TurnFinished
 from proveout.ids import Digest
-from proveout.scenario import Scenario
 from proveout.text import one_line
 from proveout.trees import load_tree, overlay
 from proveout_worker.agents.turn import Conversation
+from proveout_worker.bench import Bench
 from proveout_worker.protection import Review, installed_for_checks, review_changes, without_loans
 from proveout_worker.sandbox.interface import Sandbox
-from proveout_worker.setting_up import Prepared
 
 _LISTED_PATHS = 100
 
@@ -24,24 +27,23 @@ class Stock:
     """None where nothing is to be executed, as after tampering."""
 
 
-async def take_stock(
-    scenario: Scenario, prepared: Prepared, conversation: Conversation, cleanup: AsyncExitStack, *, with_copy: bool
-) -> Stock:
+async def take_stock(bench: Bench, sandbox: Sandbox, cleanup: AsyncExitStack, *, with_copy: bool) -> Stock:
+    """Of a sandbox in which nothing is running."""
+    scenario, prepared = bench.shell.order.scenario, bench.prepared
+    after, snapshot = await sandbox.snapshot()
+    verifier = load_tree(scenario.verifier, bench.shell.blobs)
+    review = without_loans(
+        review_changes(scenario, prepared.workspace, after, verifier), prepared.workspace, prepared.loans
+    )
+    if review.tampered or not with_copy:
+        return Stock(snapshot, review, None)
+    copy = await sandbox.fork(review.keep, overlay(review.restore, verifier), partial(installed_for_checks, scenario))
+    cleanup.push_async_callback(copy.stop)
+    return Stock(snapshot, review, copy)
+
+
+async def while_still(conversation: Conversation, take: Callable[[], Awaitable[Stock]]) -> Stock:
     """An agent that stays must be paused. If it stirred all the same, it is ended and this is done again."""
-    sandbox, before = conversation.seat.sandbox, prepared.workspace
-
-    async def take() -> Stock:
-        after, snapshot = await sandbox.snapshot()
-        verifier = load_tree(scenario.verifier, conversation.seat.blobs)
-        review = without_loans(review_changes(scenario, before, after, verifier), before, prepared.loans)
-        if review.tampered or not with_copy:
-            return Stock(snapshot, review, None)
-        copy = await sandbox.fork(
-            review.keep, overlay(review.restore, verifier), partial(installed_for_checks, scenario)
-        )
-        cleanup.push_async_callback(copy.stop)
-        return Stock(snapshot, review, copy)
-
     if (process := conversation.process) and process.is_still():
         with suppress(OSError):
             stock = await take()
@@ -51,7 +53,13 @@ async def take_stock(
     return await take()
 
 
-def listed(paths: tuple[str, ...]) -> tuple[str, ...]:
+def with_stock(turn: TurnFinished, stock: Stock) -> TurnFinished:
+    review = stock.review
+    tampered, left_out = _listed(review.tampered), _listed(review.left_out)
+    return replace(turn, workspace=stock.snapshot, changes=review.changes, tampered=tampered, left_out=left_out)
+
+
+def _listed(paths: tuple[str, ...]) -> tuple[str, ...]:
     """As many as belong in an event, caches last. The snapshots hold the rest."""
     ordered = sorted(paths, key=lambda path: "__pycache__" in path)
     names = tuple(one_line(path) for path in ordered[:_LISTED_PATHS])

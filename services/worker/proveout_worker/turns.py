@@ -1,26 +1,32 @@
 """The loop of a run: in each gate, prompt the agent, check its work, hear the judge, and go again with the feedback."""
 
 import asyncio
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
+
+from msgspec.structs import replace
 
 from proveout.agents.entry import Driver
 from proveout.criteria import Gate
-from proveout.events import AgentStopped, EvidenceSealed, RunFinished, TurnFinished, TurnJudged
-from proveout.judging.evidence import Evidence
+from proveout.events import AgentStopped, EvidenceSealed, OvertimeReached, RunFinished, TurnFinished, TurnJudged
+from proveout.ids import Digest
 from proveout.judging.plan import Plan
 from proveout.questions import BeginTurn, Captured, CaptureHar, ask
 from proveout.records import Order, Records
+from proveout.trees import TreeTooLargeError
 from proveout.verdicts import FaultKind, Outcome
 from proveout_worker.agents.prompts import Exchange, with_history
 from proveout_worker.agents.turn import Answer, Conversation, Turn
 from proveout_worker.bench import Bench
-from proveout_worker.checking import Checking
 from proveout_worker.execution import Recording
 from proveout_worker.faults import CancelledByCapError, FaultError
+from proveout_worker.grading import Grading
 from proveout_worker.hearing import Hearing
-from proveout_worker.stock import Stock, listed, take_stock
-from proveout_worker.wire_checks import checked_against_wire
+from proveout_worker.overtime import Moment, Overtime
+from proveout_worker.sandbox.interface import SandboxError
+from proveout_worker.stock import take_stock, while_still, with_stock
+from proveout_worker.wire_checks import checked_against_wire, product_crashes
 
 
 @dataclass
@@ -31,9 +37,11 @@ class Turns:
     conversation: Conversation
     shown_as: str
     hearing: Hearing
+    overtime: Overtime | None
     _earlier: list[tuple[str, TurnFinished]] = field(default_factory=list)
     _dismissed: bool = False
-    _evidence: Evidence | None = None
+    _unabridged: TurnFinished | None = None
+    """A turn that went into overtime, as it really ended."""
 
     async def run(self) -> RunFinished:
         plan = Plan.of(self.order.scenario)
@@ -43,6 +51,10 @@ class Turns:
         if not self._dismissed:
             await self.conversation.end()
             await self._capture(self._earlier[-1][1].gate, len(self._earlier), last=True)
+        if self.overtime and self._unabridged:
+            # The outcome is settled, and nothing that happens to the other snapshots may take it away.
+            with suppress(FaultError, CancelledByCapError, SandboxError, TreeTooLargeError):
+                await self._grade_overtime(plan, self.overtime, self._unabridged)
         return ending
 
     async def _pass_gate(self, plan: Plan, gate: Gate) -> RunFinished:
@@ -65,60 +77,76 @@ class Turns:
         )
 
     async def _round(self, plan: Plan, gate: Gate, prompt: str, *, last_chance: bool) -> tuple[TurnJudged, RunFinished]:
-        whole, conversation = gate is plan.gates[-1], self.conversation
+        whole, sandbox = gate is plan.gates[-1], self.conversation.seat.sandbox
         nodes = plan.scope(gate.name, whole=whole)
-        answered = None if self._is_spent else await self._turn(gate.name, prompt, is_last=whole and last_chance)
+        taken = None if self._is_spent else await self._turn(gate.name, prompt, is_last=whole and last_chance)
+        moments = self.overtime.moments if self.overtime else ()
         async with AsyncExitStack() as cleanup:
-            prepared, with_copy = self.bench.prepared, any(node.is_executed for node in nodes)
-            stock = await take_stock(self.order.scenario, prepared, conversation, cleanup, with_copy=with_copy)
-            if answered:
-                self._earlier.append((prompt, await self._log_turn(gate.name, *answered, stock)))
-            if self._dismissed:
-                await conversation.seat.sandbox.stop()
+            graded, with_copy = moments[0].sandbox if moments else sandbox, any(node.is_executed for node in nodes)
+            stock = await while_still(
+                self.conversation, partial(take_stock, self.bench, graded, cleanup, with_copy=with_copy)
+            )
+            if taken:
+                turn, unequipped = with_stock(taken[0], stock), taken[1]
+                await self.records.log.append(turn)
+                if unequipped:
+                    raise FaultError(FaultKind.SETUP, unequipped)
+                self._earlier.append((prompt, turn))
+            if self._dismissed and not moments:
+                await sandbox.stop()
             turn, last_chance = self._earlier[-1][1], last_chance or self._is_spent
             seal = EvidenceSealed(run=turn.run, gate=gate.name, turn=turn.turn, whole=whole, last_chance=last_chance)
-            if stock.copy:
-                await Checking(self.bench.checking_shell(stock.copy), self.records.log, seal, self._so_far).run(nodes)
-            sealed = await self.records.log.append(seal)
-        return await self.hearing.hear(turn, sealed.position)
+            position = await Grading(self.records, self.bench, seal).check_and_seal(nodes, stock)
+        return await self.hearing.hear(turn, position)
 
-    async def _so_far(self) -> Evidence:
-        if self._evidence is None:
-            run = await self.records.feed.run(self.order.run, await self.records.log.end())
-            self._evidence = Evidence(self.order, run, self.records.blobs)
-        return self._evidence
+    async def _grade_overtime(self, plan: Plan, overtime: Overtime, ended: TurnFinished) -> None:
+        """Each by all the gates. The agent's end stands for every budget that it did not reach."""
+        later = [(one.multiplier, one.sandbox, _as_at(one, ended)) for one in overtime.moments[1:]]
+        last, gate = plan.gates[-1], ended.gate
+        had_more = gate != last.name or sum(turn.gate == gate for _, turn in self._earlier) < last.max_iterations
+        for ordinal, (multiplier, sandbox, turn) in enumerate(
+            [*later, (overtime.multipliers[len(later)], overtime.sandbox, ended)], start=2
+        ):
+            async with AsyncExitStack() as cleanup:
+                stock = await take_stock(self.bench, sandbox, cleanup, with_copy=True)
+                turn, could_go_on = with_stock(turn, stock), had_more and not (turn.agent.timed_out or turn.crash)
+                await self.records.log.append(
+                    OvertimeReached(
+                        run=turn.run, ordinal=ordinal, multiplier=multiplier, turn=turn, could_go_on=could_go_on
+                    )
+                )
+                seal = EvidenceSealed(run=turn.run, gate=last.name, turn=turn.turn, ordinal=ordinal)
+                position = await Grading(self.records, self.bench, seal).check_and_seal(plan.nodes, stock)
+            await self.hearing.hear(turn, position)
 
-    async def _turn(self, gate: str, prompt: str, *, is_last: bool) -> tuple[Answer, str]:
-        """The answer, and the prompt as it was given."""
-        conversation, number = self.conversation, len(self._earlier) + 1
+    async def _turn(self, gate: str, prompt: str, *, is_last: bool) -> tuple[TurnFinished, str | None]:
+        """The turn as it counts, still without its workspace, and what of its profile never reached the model."""
+        order, conversation, number = self.order, self.conversation, len(self._earlier) + 1
         answer, given = await self._prompt(gate, number, prompt, is_last=is_last)
-        if conversation.process:
+        moments = self.overtime.moments if self.overtime else ()
+        if moments:
+            await conversation.end()
+        elif conversation.process:
             await conversation.process.pause()
-        await self._capture(gate, number, last=is_last, paused=conversation.process is not None)
-        self._dismissed, self._evidence = is_last, None
+        self._dismissed = is_last or bool(moments)
+        await self._capture(gate, number, last=self._dismissed, paused=conversation.process is not None)
         agent, prepared = conversation.seat.agent, self.bench.prepared
-        return await checked_against_wire(answer, number, self.order, agent, prepared, self.records), given
-
-    async def _log_turn(self, gate: str, answer: Answer, given: str, stock: Stock) -> TurnFinished:
+        answer = await checked_against_wire(answer, number, order, agent, prepared, self.records)
         turn = TurnFinished(
-            run=self.order.run,
+            run=order.run,
             gate=gate,
-            turn=len(self._earlier) + 1,
-            prompt=None if given == self.order.scenario.task else await self.records.blobs.put(given.encode()),
+            turn=number,
+            prompt=None if given == order.scenario.task else await self.records.blobs.put(given.encode()),
             agent=answer.execution,
             crash=answer.crash,
             transcript=answer.transcript,
             reported_tools=answer.reported_tools,
             notes=answer.notes,
-            workspace=stock.snapshot,
-            changes=stock.review.changes,
-            tampered=listed(stock.review.tampered),
-            left_out=listed(stock.review.left_out),
+            workspace=Digest(""),
+            product_crashes=await product_crashes(answer, self.bench.shell, self.records),
         )
-        await self.records.log.append(turn)
-        if answer.unequipped:
-            raise FaultError(FaultKind.SETUP, answer.unequipped)
-        return turn
+        self._unabridged = turn if moments else None
+        return _as_at(moments[0], turn) if moments else turn, answer.unequipped
 
     async def _prompt(self, gate: str, number: int, prompt: str, *, is_last: bool) -> tuple[Answer, str]:
         order, log, conversation = self.order, self.records.log, self.conversation
@@ -130,7 +158,15 @@ class Turns:
                 prompt = with_history([Exchange(said, turn.agent.stdout_tail) for said, turn in self._earlier], prompt)
         budget = self.bench.shell.seconds(order.scenario.wall_seconds)
         left = budget - sum(turn.agent.seconds for _, turn in self._earlier)
-        turn = Turn(number, gate, prompt, left, Recording(self.shown_as), is_last)
+        turn = Turn(
+            number,
+            gate,
+            prompt,
+            left,
+            Recording(self.shown_as),
+            is_last,
+            self.overtime.limit if self.overtime else None,
+        )
         try:
             return await conversation.take_turn(turn), prompt
         except (asyncio.CancelledError, FaultError) as error:
@@ -146,3 +182,7 @@ class Turns:
         subject = CaptureHar.subject(self.bench.session.instance)
         if because := (await ask(self.records.log.client, subject, question, Captured)).cancelled_because:
             raise CancelledByCapError(because)
+
+
+def _as_at(moment: Moment, turn: TurnFinished) -> TurnFinished:
+    return replace(turn, agent=moment.agent, crash=None, frozen_at=moment.at)

@@ -9,13 +9,16 @@ from proveout.agents.entry import Agent
 from proveout.blobs import BlobStore
 from proveout.events import ReportedToolCall
 from proveout.folds import Run
+from proveout.judging.evidence import Evidence
 from proveout.records import Order, Records
 from proveout.text import one_line
-from proveout.wire.calls import CallKind
+from proveout.wire.calls import CallKind, command_of
 from proveout.wire.stored import entries_of
 from proveout_worker.agents.offers import never_offered
 from proveout_worker.agents.turn import Answer
+from proveout_worker.commands import Shell
 from proveout_worker.execution import Recording
+from proveout_worker.product_crashes import crashed_commands, crashed_servers, listed
 from proveout_worker.setting_up import Prepared
 
 
@@ -34,6 +37,20 @@ async def checked_against_wire(
             return replace(answer, notes=(*answer.notes, complaint))
         return replace(answer, unequipped=complaint)
     return answer
+
+
+async def product_crashes(answer: Answer, shell: Shell, records: Records) -> tuple[str, ...]:
+    order, printed = shell.order, answer.execution
+    if not order.scenario.product:
+        return ()
+    evidence = Evidence(order, await records.feed.run(order.run, await records.log.end()), records.blobs)
+
+    def of_commands() -> list[str]:
+        seen = [(line, call.result or "") for call in evidence.tool_calls if (line := command_of(call))]
+        own = (printed.command, f"{evidence.text(printed.stderr)}\n{evidence.text(printed.stdout)}")
+        return list(crashed_commands(order.scenario.product, seen or [own]))
+
+    return listed((*await asyncio.to_thread(of_commands), *await crashed_servers(shell)))
 
 
 async def _missing_equipment(

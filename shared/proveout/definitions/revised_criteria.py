@@ -57,4 +57,4 @@ def for_calibration(scenario: Scenario, criteria: Sequence[Criterion], gate: str
     """Those criteria by their prompts alone, so that the judge sees nothing of their checks."""
     asked = tuple(Criterion(id=one.id, prompt=one.prompt, about_reply=one.about_reply) for one in criteria)
     only = Gate(name=gate, prompt=prompt, max_iterations=1, criteria=tuple(one.id for one in asked))
-    return replace(scenario, criteria=asked, gates=(only,), verify=(), persona=None)
+    return replace(scenario, criteria=asked, gates=(only,), verify=(), report=None, persona=None)

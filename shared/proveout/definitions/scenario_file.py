@@ -100,6 +100,11 @@ class ScenarioFile(FileModel):
     persona: Text | None = None
     answers: list[AnswerFile] = Field(default_factory=list)
     resources: Resources = Field(default_factory=list)
+    report: Text | None = None
+    required_tests: Texts = Field(default_factory=list)
+    product: Annotated[list[Annotated[str, Field(pattern=r"^[\w.+-]+$")]], BeforeValidator(one_or_many)] = Field(
+        default_factory=list
+    )
 
     @property
     def has_criteria_or_gates(self) -> bool:

@@ -50,6 +50,9 @@ class ScenarioSource:
             raise document.error("keep either 'task' or 'prompt'.", "prompt")
         if not (file.verify or file.has_criteria_or_gates):
             raise document.error(NOTHING_JUDGES, "verify")
+        for key, needed in (("report", "verify"), ("required_tests", "report")):
+            if getattr(file, key) and not getattr(file, needed):
+                raise document.error(f"'{key}' needs '{needed}'.", key)
         check_references(document, file.env, (*file.secrets, *exported(file.resources)))
         for key in ("secrets", "host_ports"):
             if confined_to and getattr(file, key):
@@ -127,6 +130,9 @@ class ScenarioSource:
             gates=self.chosen.gates(self.document, file, task) if file.has_criteria_or_gates else (),
             answers=tuple(Answer(when=answer.when, say=answer.say.strip()) for answer in file.answers),
             resources=tuple(resource.frozen() for resource in file.resources),
+            report=file.report,
+            required_tests=tuple(file.required_tests),
+            product=tuple(file.product),
         )
         try:
             check_probes(scenario)

@@ -1,17 +1,19 @@
 """Verdicts that need no model."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from proveout.criteria import Check
 from proveout.errors import CannotTellError
 from proveout.events import Execution
-from proveout.judging.commands import judge_exit
+from proveout.judging.commands import Circumstances, judge_exit
 from proveout.judging.content import find_miss
 from proveout.judging.evidence import Evidence
 from proveout.judging.plan import Node, Part
+from proveout.judging.reports import judge_report
+from proveout.judging.tallies import Tally
 from proveout.matching import matches
 from proveout.shell import how_it_ended
 from proveout.text import counted, last_line, one_line
@@ -26,11 +28,18 @@ class Finding(NamedTuple):
     ruling: Ruling
     seen: str = ""
     """What a user who tried the work would say of a failure."""
+    tally: Tally | None = None
 
 
-def judge_checks(nodes: Iterable[Node], executions: Mapping[int, Execution], evidence: Evidence) -> dict[str, Finding]:
+def judge_checks(nodes: Sequence[Node], executions: Mapping[int, Execution], evidence: Evidence) -> dict[str, Finding]:
     """Of those that have a check. `executions` are by the nodes' numbers."""
-    return {node.name: judge_check(node, executions.get(node.number), evidence) for node in nodes if node.check}
+    found = {node.name: judge_check(node, executions.get(node.number), evidence) for node in nodes if node.check}
+    report = next((found[node.name].ruling for node in nodes if node.part is Part.REPORT), None)
+    for node in nodes if report and report.verdict is Verdict.ERROR else ():
+        # The shell's statuses for a program that it could not start. With no report either, no test ran.
+        if node.part is Part.VERIFY and (one := executions.get(node.number)) and one.exit_code in (126, 127):
+            found[node.name] = _unsure(f"{found[node.name].ruling.reason}, and {report and report.reason}")
+    return found
 
 
 def judge_check(node: Node, execution: Execution | None, evidence: Evidence) -> Finding:
@@ -47,6 +56,8 @@ def _judge(node: Node, execution: Execution | None, evidence: Evidence) -> Findi
         if execution is None:
             gone = ", and the resources or the deployment that it needs are gone" * (evidence.order.ordinal > 1)
             return _unsure(f"{node.name} was not executed in the run{gone}")
+        if node.part is Part.REPORT:
+            return _of_report(execution, evidence)
         return (_of_command if check.run else _of_probe)(node, check, execution, evidence)
     if check.file:
         return _of_file(check, check.file, evidence)
@@ -73,8 +84,7 @@ def _unsure(reason: str) -> Finding:
 def _of_command(node: Node, check: Check, execution: Execution, evidence: Evidence) -> Finding:
     if execution.exit_code is None and not execution.timed_out:
         return _finding(True, f"`{one_line(execution.command)}` kept running")
-    scripts = evidence.hidden_sources(lambda path: path in execution.command) if execution.stderr else {}
-    ruling = judge_exit(execution, scripts, check.exit_code or 0)
+    ruling = judge_exit(_circumstances(check, execution, evidence))
     if ruling.verdict is Verdict.PASSED and check.looks_at_content:
         whole = check.contains or check.matches
         streams = (execution.stdout, execution.stderr) if whole and not check.at else (execution.stdout,)
@@ -86,6 +96,27 @@ def _of_command(node: Node, check: Check, execution: Execution, evidence: Eviden
     # A gate's command is no secret. A criterion's may hold the answer.
     is_public = node.part is Part.COMMAND and "@scenario" not in execution.command and "\n" not in execution.command
     return Finding(ruling, f"`{execution.command}` {how_it_ended(execution)}." if is_public else _NOT_WORKING)
+
+
+def _circumstances(check: Check, execution: Execution, evidence: Evidence) -> Circumstances:
+    scenario, streams = evidence.order.scenario, (execution.stdout, execution.stderr)
+    has_output = any(streams)
+    return Circumstances(
+        execution,
+        "\n".join(map(evidence.text, streams)) if has_output else "",
+        evidence.hidden_sources(lambda path: path in execution.command) if has_output else {},
+        check.exit_code or 0,
+        brings_tests=scenario.verifier is not None,
+        is_offline=not scenario.network,
+        changed_settings=evidence.changed_settings,
+    )
+
+
+def _of_report(execution: Execution, evidence: Evidence) -> Finding:
+    scenario = evidence.order.scenario
+    text = evidence.text(execution.stdout) if execution.exit_code == 0 else None
+    ruling, tally = judge_report(text, scenario.report or "", scenario.required_tests)
+    return Finding(ruling, "I tried it, and some of the tests do not pass or are skipped.", tally)
 
 
 def _of_probe(node: Node, check: Check, execution: Execution, evidence: Evidence) -> Finding:

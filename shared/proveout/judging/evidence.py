@@ -1,5 +1,6 @@
 """What is known of a run when a turn is judged. Reading it may block."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,13 +8,17 @@ from functools import cached_property
 from proveout.blobs import BlobStore
 from proveout.folds import Run
 from proveout.ids import Digest
-from proveout.judging.workspace import Workspace
+from proveout.judging.workspace import NOT_THE_AGENTS, Workspace
 from proveout.records import Order
-from proveout.trees import load_tree
+from proveout.trees import changed_paths, load_tree
 from proveout.wire.calls import ToolCall
 from proveout.wire.stored import entries_of
 
 _SCRIPT_BYTES = 1 << 18
+_SETTINGS = re.compile(
+    r"(^|/)(requirements[^/]*\.txt|setup\.(py|cfg)|tox\.ini|pip\.conf|package(-lock)?\.json|\.npmrc|go\.mod|pom\.xml"
+    r"|[^/]+\.(toml|lock|gradle|config\.[cm]?[jt]s))$"
+)
 
 
 @dataclass
@@ -43,6 +48,13 @@ class Evidence:
 
     def text(self, digest: Digest | None) -> str:
         return self.blobs.read(digest).decode(errors="replace").replace("\r\n", "\n") if digest else ""
+
+    def changed_settings(self) -> dict[str, str]:
+        """What the agent made of the files that tell a package manager or a test runner what to do, by path."""
+        before = load_tree(self.run.setup.workspace if self.run.setup else self.order.scenario.fixture, self.blobs)
+        changed = (path for path in changed_paths(before, self.workspace.tree) if _SETTINGS.search(path))
+        own = (path for path in changed if set(path.split("/")).isdisjoint(NOT_THE_AGENTS))
+        return {path: self.workspace.text(path) if self.workspace.is_file(path) else "" for path in own}
 
     def hidden_sources(self, wanted: Callable[[str], bool] = bool) -> dict[str, str]:
         """The scenario's own files that the agent never sees, by path."""

@@ -1,5 +1,6 @@
 """All that a scenario is judged by, as one DAG in the order of execution."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -9,6 +10,7 @@ from proveout.criteria import GATES, Check, Criterion, Gate
 from proveout.scenario import Scenario
 
 USUAL = "(the usual command)"
+FIRST_VERIFY = "verify:1"
 _BUILD = "build"
 
 
@@ -19,6 +21,8 @@ class Part(StrEnum):
     READY = "ready"
     """The wait for an app to answer."""
     VERIFY = "verify"
+    REPORT = "report"
+    """The reading of what the verifier wrote about each test."""
 
 
 @dataclass(kw_only=True)
@@ -65,6 +69,8 @@ class Plan:
                     builder.add_criterion(criterion, gate)
         for number, line in enumerate(scenario.verify, start=1):
             builder.add(f"verify:{number}", Part.VERIFY, gates[-1], Check(run=line))
+        if scenario.report:
+            builder.add("verify:report", Part.REPORT, gates[-1], Check(run=f"cat -- {shlex.quote(scenario.report)}"))
         by_name = {gate.name: gate for gate in gates}
         for criterion in scenario.criteria:
             if criterion.is_observation:

@@ -32,7 +32,7 @@ class AcpConversation(Conversation):
         turn.recording.start_clock()
         exit_code, complaint, timed_out = None, None, False
         try:
-            async with asyncio.timeout(turn.seconds):
+            async with turn.limit():
                 await self._prompt(turn, notes)
             exit_code = 0
         except TimeoutError:

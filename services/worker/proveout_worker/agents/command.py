@@ -16,6 +16,6 @@ class CommandConversation(Conversation):
         command = followed_by_waiting(
             replace(seat.command, stdin=turn.prompt.encode(), env=env), seat.profile.wait_until
         )
-        execution = await execute(seat.sandbox, command, turn.seconds, seat.blobs, turn.recording)
+        execution = await execute(seat.sandbox, command, turn.limit(), seat.blobs, turn.recording)
         check_waiting(execution.stderr_tail)
         return Answer(execution, f"the agent {how_it_ended(execution)}" if execution.exit_code else None)

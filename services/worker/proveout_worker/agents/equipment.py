@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from proveout.agents.entry import Agent
@@ -15,15 +15,22 @@ from proveout.variables import expand, fill
 from proveout_worker.sandbox.interface import HOME, WORKSPACE
 
 MCP_CONFIG = ".proveout/mcp.json"
+MCP_CRASHES = "/tmp/.proveout-mcp-crashes"
 _LAUNCHERS = ".proveout/mcp"
 _INSTRUCTIONS = ".proveout/AGENTS.md"
 
 
-def home_files(agent: Agent, profile: Profile, env: Mapping[str, str], blobs: BlobStore) -> Tree:
+def home_files(
+    agent: Agent, profile: Profile, product: Sequence[str], env: Mapping[str, str], blobs: BlobStore
+) -> Tree:
     texts = as_texts(settings_for(agent, profile).files, env)
     if profile.mcp_servers:
         texts[MCP_CONFIG] = json.dumps({"mcpServers": mcp_config(profile, env)}, indent=2)
-    texts |= {f"{_LAUNCHERS}/{server.name}": _launcher(server, env) for server in profile.mcp_servers if server.command}
+    texts |= {
+        f"{_LAUNCHERS}/{server.name}": _launcher(server, env, watched=server.name in product)
+        for server in profile.mcp_servers
+        if server.command
+    }
     if profile.agents_md and (place := agent.instructions_file):
         texts[place.removeprefix("~/") if place.startswith("~/") else _INSTRUCTIONS] = blobs.read(
             profile.agents_md
@@ -83,9 +90,12 @@ def mcp_config(profile: Profile, env: Mapping[str, str]) -> dict[str, dict[str, 
     }
 
 
-def _launcher(server: McpServer, env: Mapping[str, str]) -> str:
+def _launcher(server: McpServer, env: Mapping[str, str], *, watched: bool) -> str:
     """Agents pass on different variables, and expand `$` in different ways. This starts a server alike under all."""
     own = expand(env, server.env)
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in own.items())
     words = (fill(word, own) for word in (server.command or "", *server.args))
-    return f"#!/bin/sh\n{exports}cd {WORKSPACE}\nexec {shlex.join(words)}\n"
+    # The statuses that are passed over are those of a server that its agent stopped.
+    noting = f"s=$?; case $s in 0|129|130|137|141|143) ;; *) echo {server.name} $s >> {MCP_CRASHES};; esac; exit $s"
+    start = f"{shlex.join(words)}\n{noting}" if watched else f"exec {shlex.join(words)}"
+    return f"#!/bin/sh\n{exports}cd {WORKSPACE}\n{start}\n"

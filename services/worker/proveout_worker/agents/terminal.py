@@ -35,7 +35,7 @@ class TerminalConversation(Conversation):
         self._typed_at, timed_out = None, False
         turn.recording.start_clock()
         try:
-            async with asyncio.timeout(turn.seconds):
+            async with turn.limit():
                 if self.process is None:
                     await self._start(min(_START_SECONDS, turn.seconds * 0.9))
                 if self._screen.exit_code is None:

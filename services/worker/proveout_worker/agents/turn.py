@@ -1,6 +1,8 @@
 """One turn of an agent, whichever way it is driven."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from proveout.agents.entry import Agent
@@ -22,6 +24,11 @@ class Turn:
     seconds: float
     recording: Recording
     last: bool
+    overtime: Callable[[float, Recording], AbstractAsyncContextManager[object]] | None = None
+
+    def limit(self) -> AbstractAsyncContextManager[object]:
+        """Raises `TimeoutError` when the agent is to be stopped."""
+        return self.overtime(self.seconds, self.recording) if self.overtime else asyncio.timeout(self.seconds)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -80,6 +81,9 @@ class Sandbox(Protocol):
 
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process: ...
 
+    def frozen(self) -> AbstractAsyncContextManager[None]:
+        """Hold all its running commands still."""
+
     async def connect(self, port: int) -> socket.socket:
         """To what one of its running commands serves on its loopback."""
 
@@ -92,7 +96,8 @@ class Sandbox(Protocol):
     async def fork(self, keep: Tree, upper: Tree, installed: Callable[[str], bool]) -> "Sandbox":
         """A throwaway sandbox with the `keep` part of this workspace, and `upper` from the blob store laid over it.
 
-        Its HOME is the one that was kept, with those paths of this one's ~/.local that `installed` accepts.
+        Its HOME is the one that was kept, with those paths of this one's ~/.local that `installed` accepts. It can
+        be forked in turn.
         """
 
     async def stop(self) -> None: ...

@@ -4,7 +4,8 @@ import asyncio
 import os
 import socket
 import ssl
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
@@ -45,6 +46,14 @@ class _Block:
     view: View
     arguments: list[str]
     idle: list[Cell] = field(default_factory=list)
+
+
+@dataclass
+class _KeptHome:
+    """Shared by a sandbox and its forks, the last of which gives it back."""
+
+    folder: str
+    users: int = 1
 
 
 class LocalBackend:
@@ -116,7 +125,7 @@ class LocalSandbox:
         self._block = block
         self._folders = [backend.scratch.new_folder() for _ in range(3)]
         self.workspace, self._home, self._tmp = self._folders
-        self._kept_home: str | None = None
+        self._kept_home: _KeptHome | None = None
         self._cell: Cell | None = None
         self._processes: list[LocalProcess] = []
 
@@ -159,6 +168,16 @@ class LocalSandbox:
         self._processes.append(process := LocalProcess(self._cell.enter, options, command, stdout, stderr))
         return process
 
+    @asynccontextmanager
+    async def frozen(self) -> AsyncIterator[None]:
+        try:
+            for process in self._processes:
+                await process.pause()
+            yield
+        finally:
+            for process in self._processes:
+                process.resume()
+
     async def connect(self, port: int) -> socket.socket:
         if self._cell is None:
             raise ConnectionRefusedError
@@ -178,9 +197,8 @@ class LocalSandbox:
         return await file_work(store, light=self._backend.blobs.is_local and is_light_folder(self.workspace))
 
     async def keep_home(self) -> None:
-        self._folders.append(kept := self._backend.scratch.new_folder())
-        await file_work(lambda: copy_folder(self._home, kept))
-        self._kept_home = kept
+        kept = self._kept_home = _KeptHome(self._backend.scratch.new_folder())
+        await file_work(lambda: copy_folder(self._home, kept.folder))
 
     async def fork(self, keep: Tree, upper: Tree, installed: Callable[[str], bool]) -> "LocalSandbox":
         fork, merged = LocalSandbox(self._backend, self._spec, self._block), overlay(keep, upper)
@@ -196,6 +214,8 @@ class LocalSandbox:
             if has_home:
                 self._copy_home(fork._home, installed)
 
+        if kept := self._kept_home:
+            fork._kept_home, kept.users = kept, kept.users + 1
         has_home = self._kept_home is not None or os.path.lexists(f"{self._home}/.local")
         light = self._backend.blobs.is_local and not has_home and is_light_tree(merged)
         await fork.fill(copy, light=light)
@@ -203,7 +223,8 @@ class LocalSandbox:
 
     def _copy_home(self, target: str, installed: Callable[[str], bool]) -> None:
         local = f"{self._home}/.local"
-        kept = list_folder(self._kept_home, unlock=True) if self._kept_home else {}
+        kept_folder = self._kept_home.folder if self._kept_home else None
+        kept = list_folder(kept_folder, unlock=True) if kept_folder else {}
         added = list_folder(self._home, lambda path: not f"{path}/".startswith(f"{local}/"), unlock=True)
         added = {
             path: entry
@@ -212,7 +233,7 @@ class LocalSandbox:
         }
 
         def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
-            copy_file(f"{self._kept_home if path in kept else self._home}/{path}", entry, file.fileno())
+            copy_file(f"{kept_folder if path in kept else self._home}/{path}", entry, file.fileno())
 
         write_tree(overlay(added, kept), target, write_file)
 
@@ -226,4 +247,7 @@ class LocalSandbox:
             else:
                 await cell.close()
         folders, self._folders = self._folders, []
+        if kept := self._kept_home:
+            self._kept_home, kept.users = None, kept.users - 1
+            folders += [kept.folder] * (not kept.users)
         await file_work(lambda: self._backend.scratch.give_back(folders), light=all(map(is_light_folder, folders)))

@@ -1,0 +1,130 @@
+"""The steps of a triage. Each hosts the services anew, and those that run agents are linked submissions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from proveout import __version__
+from proveout.errors import ProveoutError
+from proveout.events import ProfileRef, ScenarioRef, SubmissionAccepted
+from proveout.folds import Run, counted_attempt, scenario_judged_by
+from proveout.ids import RunId, new_id
+from proveout.profile import Profile
+from proveout.scenario import Scenario
+from proveout.verdicts import Outcome
+from proveout.wire.calls import reaches_cap
+from proveout_cli.hosting import Host, hosting
+from proveout_cli.profiles import Chosen, save_profile, with_stand_in
+from proveout_cli.provisions import provide_again
+from proveout_cli.rejudging import judge_again
+from proveout_cli.running import carry_out
+from proveout_cli.site import Site
+from proveout_cli.terminal import tell
+from proveout_post_processor.triage import Case
+
+
+@dataclass
+class Triage:
+    site: Site
+    accepted: SubmissionAccepted
+    multipliers: Sequence[float]
+    concurrency: int
+    max_usd: float | None
+    cases: list[Case] = field(default_factory=list)
+    linked: list[str] = field(default_factory=list)
+    _scenarios: dict[RunId, Scenario] = field(default_factory=dict)
+    _profiles: dict[RunId, Profile] = field(default_factory=dict)
+    _spent_usd: float = 0
+
+    async def gather(self, host: Host) -> None:
+        attempts = (await host.records.feed.current()).submission(self.accepted).attempts().values()
+        for run in (run for run in map(counted_attempt, attempts) if run.outcome is Outcome.FAILED):
+            order = await host.records.order(run.id, run.judging.ordinal)
+            self._scenarios[run.id], self._profiles[run.id] = order.scenario, order.profile
+            self.cases.append(Case(run, order.scenario.wall_seconds * self.accepted.timeout_multiplier))
+
+    def can_be_verified_again(self, case: Case) -> bool:
+        """A model's second opinion would cost money, and show nothing of the verifier."""
+        scenario, profile = self._scenarios[case.run.id], self._profiles[case.run.id]
+        is_live = scenario.resources or profile.resources or scenario.host_ports or profile.host_ports
+        return bool(case.run.last_checks) and not (is_live or scenario.judge)
+
+    def has_solution(self, case: Case) -> bool:
+        return self._scenarios[case.run.id].solution is not None and self._profiles[case.run.id].agent != "oracle"
+
+    async def run(self) -> None:
+        await self._verify_again([case for case in self.cases if self.can_be_verified_again(case)])
+        solvable = [case for case in self.cases if case.is_open and self.has_solution(case)]
+        for case, run in await self._submit(solvable, self.multipliers[-1], by_oracle=True):
+            case.oracle = run
+        for multiplier in self.multipliers:
+            for case, run in await self._submit([case for case in self.cases if case.is_open], multiplier):
+                case.reruns.append((multiplier, run))
+
+    async def _verify_again(self, cases: Sequence[Case]) -> None:
+        if not cases:
+            return
+        tell("Verifying the same work again.")
+        async with hosting(self.site) as host:
+            work = [(case.run, self._scenarios[case.run.id]) for case in cases]
+            ordinals = await judge_again(host, self.accepted, work, self.concurrency, None, counts=False, reverify=True)
+            model = await host.records.feed.current()
+            for case in cases:
+                case.verified_again = model.run(case.run.id).under(ordinals[case.run.id])
+        self._heed_interruption([case.verified_again for case in cases if case.verified_again])
+
+    async def _submit(
+        self, cases: Sequence[Case], multiplier: float, *, by_oracle: bool = False
+    ) -> list[tuple[Case, Run]]:
+        if not cases or (self.max_usd is not None and reaches_cap(self._spent_usd, self.max_usd)):
+            return []
+        tell("Trying the scenarios' own solutions." if by_oracle else f"Running again with {multiplier:g}x the time.")
+        async with hosting(self.site) as host:
+            asked = [await self._request(case, host, by_oracle=by_oracle) for case in cases]
+            # Every repeat gets its own rerun. The solution needs only one.
+            requests = list(dict.fromkeys(asked)) if by_oracle else asked
+            if not by_oracle:
+                await provide_again(
+                    host, self.accepted, [case.run.id for case in cases], capped=self.max_usd is not None
+                )
+            accepted = self._linked(requests, multiplier, by_oracle=by_oracle)
+            await carry_out(host, accepted, self.concurrency)
+            done = (await host.records.feed.current()).submission(accepted)
+        self.linked.append(done.id)
+        self._spent_usd += done.spent_usd
+        self._heed_interruption(done.runs)
+        by_request = dict(zip(requests, done.runs, strict=False))
+        return list(zip(cases, map(by_request.__getitem__, asked) if by_oracle else done.runs, strict=False))
+
+    async def _request(self, case: Case, host: Host, *, by_oracle: bool) -> tuple[ScenarioRef, ProfileRef]:
+        scenario, profile = self.accepted.request(case.run.key.request)
+        if by_oracle:
+            profile = await save_profile(Chosen(with_stand_in(self._profiles[case.run.id], "oracle"), {}), host.records)
+        return replace(scenario, digest=scenario_judged_by(case.run, self.accepted)), profile
+
+    def _linked(
+        self, requests: Sequence[tuple[ScenarioRef, ProfileRef]], multiplier: float, *, by_oracle: bool
+    ) -> SubmissionAccepted:
+        scenarios = {one: place for place, one in enumerate(dict.fromkeys(scenario for scenario, _ in requests))}
+        profiles = {one: place for place, one in enumerate(dict.fromkeys(profile for _, profile in requests))}
+        return replace(
+            self.accepted,
+            submission=new_id(),
+            name=None,
+            scenarios=tuple(scenarios),
+            profiles=tuple(profiles),
+            pairs=tuple((scenarios[scenario], profiles[profile]) for scenario, profile in requests),
+            repeat=1,
+            timeout_multiplier=self.accepted.timeout_multiplier * multiplier,
+            proveout_version=__version__,
+            max_usd=None if self.max_usd is None else round(self.max_usd - self._spent_usd, 10),
+            replay=None if by_oracle else self.accepted.replay,
+            overtime=(),
+            triage_of=self.accepted.submission,
+        )
+
+    def _heed_interruption(self, runs: Sequence[Run]) -> None:
+        reasons = (run.judging.ending.cancelled_because or "" for run in runs if run.judging.ending)
+        if any(reason == "interrupted" or reason.startswith("cancelled by") for reason in reasons):
+            raise ProveoutError("the triage was stopped, and no cause was revised.")
