@@ -14,7 +14,8 @@ test:
 
 test-slow:
 	@sh scripts/setup.sh chromium
-	$(BIN)/pytest -m slow -n 2
+	bash tests/testbed/docker.sh up
+	$(BIN)/pytest -m slow -n 2; status=$$?; bash tests/testbed/docker.sh down; exit $$status
 
 lint: setup
 	$(BIN)/ruff check .

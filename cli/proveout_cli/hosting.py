@@ -2,24 +2,22 @@
 
 import asyncio
 import logging
-import re
 import resource
 import signal
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from faststream.nats import NatsBroker
 from nats.aio.client import Client
 
-import proveout_suites
 from proveout.definitions.price_file import load_own_prices
 from proveout.errors import ProveoutError
 from proveout.home import cache_folder
 from proveout.records import Records
 from proveout.service import Service
+from proveout_cli.backends import Backends
 from proveout_cli.connecting import connect, records_on
 from proveout_cli.site import Site
 from proveout_cli.terminal import tell
@@ -27,15 +25,13 @@ from proveout_gateway.service import Gateway
 from proveout_judge.service import Judge
 from proveout_post_processor.service import PostProcessor
 from proveout_scheduler.service import Scheduler
-from proveout_token_manager.key_store import KeyStore, master_key_file
+from proveout_token_manager.key_store import KeyStore
 from proveout_token_manager.keys import KeyRing
 from proveout_token_manager.service import TokenManager
 from proveout_worker.agents.install import Installer
-from proveout_worker.sandbox.local import LocalBackend
 from proveout_worker.service import Worker
 
 _OPEN_FILES = 65_536
-_KEY_FILE = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)_FILE$")
 
 
 @dataclass
@@ -65,9 +61,9 @@ class Host:
             await stack.enter_async_context(
                 Gateway(self._service("gateway"), records, site.environment, self.own_prices)
             )
-            backend = local_backend(site)
-            stack.push_async_callback(backend.close)
-            Worker(self._service("worker"), records, backend, self.installer, slots, rejudging=rejudging)
+            backends = Backends(site, records)
+            stack.push_async_callback(backends.closing.aclose)
+            Worker(self._service("worker"), records, backends, self.installer, slots, rejudging=rejudging)
         await records.leases.renew(records.log.owner)
         scheduler.keep_running(records.leases.keep(records.log.owner))
         stack.push_async_callback(self._stop_services)
@@ -99,14 +95,6 @@ class Host:
             await asyncio.gather(*(subscriber.stop() for subscriber in self._broker.subscribers))
             await asyncio.gather(*(service.forget_consumers() for service in self._services))
             await self.records.leases.release(self.records.log.owner)
-
-
-def local_backend(site: Site) -> LocalBackend:
-    private = [site.home.root, Path(proveout_suites.__file__).parent, master_key_file(site.environment).parent]
-    private += [Path(place) for name, place in site.environment.items() if place and _KEY_FILE.search(name)]
-    if (blob_url := site.environment.get("PROVEOUT_BLOB_URL", "")).startswith("file://"):
-        private.append(Path(blob_url.removeprefix("file://")))
-    return LocalBackend(site.home.scratch, site.blobs, site.environment, private)
 
 
 def _allow_many_open_files() -> None:

@@ -22,7 +22,7 @@ from proveout_post_processor.phrases import dollars
 _OTHER_JUDGE = "set JUDGE_BASE_URL and JUDGE_API_KEY for another endpoint"
 
 
-def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped: bool) -> None:
+def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped: bool, local: bool) -> None:
     for one in chosen:
         provide_secrets(one.profile.secrets, one.locations, host)
         with _at(one.locations[""]):
@@ -37,7 +37,7 @@ def provide_for(chosen: Sequence[Chosen], host: Host, *, replaying: bool, capped
     for profile, locations, _ in chosen:
         with _at(locations[""]):
             agent = agent_named(profile.agent)
-            for name in agent.needs_programs:
+            for name in agent.needs_programs if local else ():
                 if not shutil.which(name, path=host.site.environment.get("PATH")):
                     raise InputError(f"agent '{profile.agent}' needs {name} on PATH. On Debian: apt install {name}")
             if agent.package:
@@ -103,10 +103,11 @@ def cap_with_room(submission: Submission, max_usd: float | None) -> float | None
 
 async def provide_again(host: Host, accepted: SubmissionAccepted, runs: Sequence[RunId], *, capped: bool) -> None:
     """For new attempts at what these runs were asked."""
-    chosen: dict[str, Chosen] = {}
+    chosen, local = dict[str, Chosen](), False
     for (scenario, profile), run in {accepted.request(RunKey.of(run).request): run for run in runs}.items():
         order = await host.records.order(run)
+        local |= not order.scenario.container
         chosen[profile.label] = Chosen(order.profile, {"": f"profile {profile.label}"})
         provide_secrets(order.scenario.secrets, {"": f"scenario {scenario.id}"}, host)
         provide_judge(order.scenario, f"scenario {scenario.id}", host, capped=capped)
-    provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=capped)
+    provide_for(list(chosen.values()), host, replaying=accepted.replay is not None, capped=capped, local=local)

@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from proveout import __version__
+from proveout.definitions.containers import container_for
 from proveout.definitions.exposure import refuse_exposure
 from proveout.definitions.scenario_source import ScenarioSource, hidden_by
 from proveout.errors import InputError
 from proveout.events import Recording, ScenarioRef, SubmissionAccepted
 from proveout.ids import new_id
 from proveout.read_model import ReadModel
+from proveout.scenario import Scenario
 from proveout_cli.hosting import Host
 from proveout_cli.judging_choices import JudgingChoices
 from proveout_cli.libraries import libraries_of
@@ -35,6 +39,7 @@ class Wish:
     """An agent that needs no model, to take the place of each profile's own."""
     judging: JudgingChoices = field(default_factory=JudgingChoices)
     overtime: tuple[float, ...] = ()
+    backend: str | None = None
 
 
 async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
@@ -63,7 +68,14 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
                 raise source.document.error("the oracle runs a scenario's solution. Add 'solution: SCRIPT'.")
     replay = _recording(wish, host, model) if wish.replay else None
     environment, capped = host.site.environment, wish.max_usd is not None
-    scenarios = [wish.judging.apply(one.freeze(records.blobs, hidden, tell), one, environment) for one in sources]
+
+    def frozen(source: ScenarioSource) -> Scenario:
+        container = container_for(source, wish.backend, environment, records.blobs, hidden)
+        return wish.judging.apply(
+            replace(source.freeze(records.blobs, hidden, tell), container=container), source, environment
+        )
+
+    scenarios = list(map(frozen, sources))
     for source, scenario in zip(sources, scenarios, strict=True):
         is_live = (
             scenario.resources
@@ -79,7 +91,9 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
         provide_secrets(
             scenario.secrets, {name: source.document.where("secrets", name) for name in scenario.secrets}, host
         )
-    provide_for(chosen, host, replaying=replay is not None, capped=capped)
+    provide_for(
+        chosen, host, replaying=replay is not None, capped=capped, local=any(not one.container for one in scenarios)
+    )
     accepted = SubmissionAccepted(
         submission=new_id(),
         name=wish.name,

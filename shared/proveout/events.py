@@ -294,6 +294,8 @@ class TurnFinished(TurnEvent, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     product_crashes: tuple[str, ...] = ()
     """Over the run so far."""
+    out_of_memory: bool = False
+    """The sandbox's limit ended the agent, and no fault of its own."""
     frozen_at: datetime | None = None
     """For an agent that went on into overtime: the moment that this event tells of."""
 

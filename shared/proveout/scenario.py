@@ -1,6 +1,6 @@
 """A scenario as frozen at submission: what must stay equal between the profiles that are compared."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -20,6 +20,16 @@ class InjectedFault(Struct, frozen=True, kw_only=True):
     retry_after_seconds: int | None = None
     latency_seconds: float = 0
     cut_after_bytes: int | None = None
+
+
+class Container(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    image: str | None = None
+    context: Digest | None = None
+    """A folder to build the image from, in place of `image`."""
+    dockerfile: str = "Dockerfile"
+    cpus: float | None = None
+    memory_mb: int | None = None
+    pids: int = 4096
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
@@ -54,12 +64,18 @@ class Scenario(Struct, frozen=True, kw_only=True):
     persona: Persona | None = None
     answers: tuple[Answer, ...] = ()
     resources: tuple[Resource, ...] = ()
+    container: Container | None = None
+    """None for the local backend."""
     report: str | None = None
     required_tests: tuple[str, ...] = ()
     product: tuple[str, ...] = ()
     """The commands and MCP servers under test."""
 
-    def prompts_given(self, gates: Container[str]) -> str:
+    @property
+    def backend(self) -> str:
+        return "docker" if self.container else "local"
+
+    def prompts_given(self, gates: Collection[str]) -> str:
         """All that an agent which came to these gates was asked for."""
         return "\n\n".join(gate.prompt for gate in self.stages if gate.name in gates) or self.stages[0].prompt
 

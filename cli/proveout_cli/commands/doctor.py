@@ -13,9 +13,9 @@ from proveout.profile import PROVIDER_DEFAULTS
 from proveout.read_model import ReadModel
 from proveout.records import Records
 from proveout.text import counted
+from proveout_cli.backends import local_backend
 from proveout_cli.connecting import read
 from proveout_cli.exit_codes import ExitCode
-from proveout_cli.hosting import local_backend
 from proveout_cli.options import AsJson
 from proveout_cli.site import Site
 from proveout_cli.terminal import say_json, table

@@ -48,7 +48,7 @@ def run(
     traits: Annotated[Path | None, Parameter(help="A file that says what the persona's traits mean.")] = None,
     max_iterations: Annotated[int | None, Parameter(help="Turns for each gate, whatever the scenario says.")] = None,
     judge: JudgeOptions | None = None,
-    backend: Annotated[Literal["local"], Parameter(help="Where sandboxes run.")] = "local",
+    backend: Annotated[Literal["local", "docker"] | None, Parameter(help="Where sandboxes run.")] = None,
     as_json: AsJson = False,
 ) -> int:
     # Written so that NaN fails them.
@@ -73,7 +73,16 @@ def run(
         with find_scenarios(scenarios, include or (), exclude or ()) as sources:
             judging = JudgingChoices(judge or JudgeOptions(), persona, traits, max_iterations)
             wish = Wish(
-                sources, profile, repeat, name, timeout_multiplier, max_usd, replay, judging=judging, overtime=later
+                sources,
+                profile,
+                repeat,
+                name,
+                timeout_multiplier,
+                max_usd,
+                replay,
+                judging=judging,
+                overtime=later,
+                backend=backend,
             )
             report = asyncio.run(submit_and_wait(site, wish, concurrency))
     print_report(report, as_json=as_json)

@@ -27,7 +27,7 @@ async def attempt(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack, ins
         launch = await plan_launch(order, agent, installer, blobs)
     except ProveoutError as error:
         raise FaultError(FaultKind.SETUP, str(error)) from None
-    bench = await Bench.open(shop, agent, launch.programs, cleanup)
+    bench = await Bench.open(shop, agent, launch, cleanup)
     command = Command(
         launch.line,
         bench.shell.env,

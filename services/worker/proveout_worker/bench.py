@@ -1,7 +1,7 @@
 """Where a run takes place: its gateway session, its resources, and a sandbox that has been set up."""
 
 import socket
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,8 +12,10 @@ from proveout.events import SetupFinished
 from proveout.questions import CloseSession, OpenSession, Session, ask
 from proveout.records import Order, Records
 from proveout.relay import relay
+from proveout.scenario import Container
 from proveout.trees import Tree, load_tree, overlay
 from proveout.verdicts import FaultKind
+from proveout_worker.agents.launch import Launch
 from proveout_worker.agents.own_python import inside_folders
 from proveout_worker.commands import Shell
 from proveout_worker.environment import run_environment
@@ -30,8 +32,16 @@ class Workshop:
 
     order: Order
     records: Records
-    backend: Backend
+    backends: Callable[[str], Backend]
     private_paths: frozenset[str]
+
+    @property
+    def backend(self) -> Backend:
+        return self.backends(self.order.scenario.backend)
+
+    @property
+    def container(self) -> Container:
+        return self.order.scenario.container or Container()
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Bench:
     prepared: Prepared
 
     @classmethod
-    async def open(cls, shop: Workshop, agent: Agent, programs: tuple[str, ...], cleanup: AsyncExitStack) -> Self:
+    async def open(cls, shop: Workshop, agent: Agent, launch: Launch, cleanup: AsyncExitStack) -> Self:
         order, log, blobs = shop.order, shop.records.log, shop.records.blobs
         session = await ask(log.client, OpenSession.subject(log.owner), OpenSession(order.run, order.ordinal), Session)
         if order.tears_down or order.ordinal > 1:
@@ -61,9 +71,18 @@ class Bench:
         probes = any(gate.url or gate.ready for gate in order.scenario.gates) or any(
             criterion.check and criterion.check.http for criterion in order.scenario.criteria
         )
-        programs += inside_folders() if order.profile.mcp_servers or probes else ()
+        programs = (*launch.programs, *(inside_folders() if order.profile.mcp_servers or probes else ()))
         sandbox = await shop.backend.start(
-            SandboxSpec(fixture, shop.private_paths, programs, connected, ports, session.authority)
+            SandboxSpec(
+                fixture,
+                shop.private_paths,
+                programs,
+                connected,
+                ports,
+                session.authority,
+                shop.container,
+                launch.binaries,
+            )
         )
         cleanup.push_async_callback(sandbox.stop)
         env = run_environment(order, sandbox.env, session, provided.shown, for_checks=False)
@@ -91,7 +110,9 @@ async def _provide(shop: Workshop, session: Session, cleanup: AsyncExitStack) ->
     order, log = shop.order, shop.records.log
     # Not those of MCP servers on localhost, which a resource may be here to serve.
     ports = {*order.profile.host_ports, *order.scenario.host_ports}
-    spec = SandboxSpec({}, shop.private_paths, (), partial(relay, session), tuple(sorted(ports)), session.authority)
+    spec = SandboxSpec(
+        {}, shop.private_paths, (), partial(relay, session), tuple(sorted(ports)), session.authority, shop.container
+    )
     sandbox = await shop.backend.start(spec)
     cleanup.push_async_callback(sandbox.stop)
 

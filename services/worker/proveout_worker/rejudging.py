@@ -18,6 +18,7 @@ from proveout.judging.plan import Node, Plan
 from proveout.text import one_line
 from proveout.trees import load_tree
 from proveout.verdicts import FaultKind, Outcome, Verdict
+from proveout_worker.agents.launch import Launch
 from proveout_worker.bench import Bench, Workshop
 from proveout_worker.checking import Checking, log_execution
 from proveout_worker.faults import FaultError
@@ -112,7 +113,7 @@ async def _execute(
 ) -> dict[int, Execution]:
     scenario, blobs, run = shop.order.scenario, shop.records.blobs, evidence.run
     shop = replace(shop, order=replace(shop.order, profile=replace_in(shop.order.profile, mcp_servers=())))
-    bench = await Bench.open(shop, agent_named(shop.order.profile.agent), (), cleanup)
+    bench = await Bench.open(shop, agent_named(shop.order.profile.agent), Launch("", ""), cleanup)
     before = load_tree(run.setup.workspace if run.setup else scenario.fixture, blobs)
     verifier = load_tree(scenario.verifier, blobs)
     review = review_changes(scenario, before, load_tree(run.turns[-1].workspace, blobs), verifier)

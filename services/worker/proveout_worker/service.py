@@ -32,11 +32,18 @@ type _Job = Callable[[Workshop, Hearing, AsyncExitStack], Awaitable[RunFinished]
 
 class Worker:
     def __init__(
-        self, service: Service, records: Records, backend: Backend, installer: Installer, slots: int, *, rejudging: bool
+        self,
+        service: Service,
+        records: Records,
+        backends: Callable[[str], Backend],
+        installer: Installer,
+        slots: int,
+        *,
+        rejudging: bool,
     ) -> None:
         """The host holds the lease of `records.log.owner`, on which these runs stand."""
         self._records = records
-        self._backend = backend
+        self._backends = backends
         self._installer = installer
         self._running: dict[tuple[RunId, int], tuple[asyncio.Task[RunFinished], Hearing]] = {}
         self._interrupted: str | None = None
@@ -55,7 +62,7 @@ class Worker:
         await records.feed.reach(position)
         if records.feed.has_ended(run):
             return
-        claim = await records.log.append(RunStarted(run=run, lease=records.log.owner, backend=self._backend.name))
+        claim = await records.log.append(RunStarted(run=run, lease=records.log.owner, backend=order.scenario.backend))
         if not claim.ours or records.feed.has_ended(run):
             return
         if ending := await self._work(order, partial(attempt, installer=self._installer)):
@@ -71,7 +78,8 @@ class Worker:
 
     async def _work(self, order: Order, job: _Job) -> RunFinished | None:
         """None if it was stopped from outside."""
-        shop = Workshop(order, self._records, self._backend, self._private_paths(order.submission.private_paths))
+        private = self._private_paths(order.submission.private_paths)
+        shop = Workshop(order, self._records, self._backends, private)
         hearing = Hearing(order, self._records)
         work = asyncio.create_task(_to_an_ending(job, shop, hearing))
         self._running[order.run, order.ordinal] = work, hearing

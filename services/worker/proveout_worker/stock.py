@@ -44,10 +44,10 @@ async def take_stock(bench: Bench, sandbox: Sandbox, cleanup: AsyncExitStack, *,
 
 async def while_still(conversation: Conversation, take: Callable[[], Awaitable[Stock]]) -> Stock:
     """An agent that stays must be paused. If it stirred all the same, it is ended and this is done again."""
-    if (process := conversation.process) and process.is_still():
+    if (process := conversation.process) and await process.is_still():
         with suppress(OSError):
             stock = await take()
-            if process.is_still():
+            if await process.is_still():
                 return stock
     await conversation.end()
     return await take()

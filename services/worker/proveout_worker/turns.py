@@ -123,6 +123,7 @@ class Turns:
         """The turn as it counts, still without its workspace, and what of its profile never reached the model."""
         order, conversation, number = self.order, self.conversation, len(self._earlier) + 1
         answer, given = await self._prompt(gate, number, prompt, is_last=is_last)
+        starved = bool(answer.crash) and conversation.seat.sandbox.ran_out_of_memory
         moments = self.overtime.moments if self.overtime else ()
         if moments:
             await conversation.end()
@@ -143,6 +144,7 @@ class Turns:
             reported_tools=answer.reported_tools,
             notes=answer.notes,
             workspace=Digest(""),
+            out_of_memory=starved,
             product_crashes=await product_crashes(answer, self.bench.shell, self.records),
         )
         self._unabridged = turn if moments else None
@@ -153,7 +155,7 @@ class Turns:
         if self._earlier:
             await ask(log.client, BeginTurn.subject(self.bench.session.instance), BeginTurn(order.run), type(None))
             if conversation.process:
-                conversation.process.resume()
+                await conversation.process.resume()
             if not conversation.remembers:
                 prompt = with_history([Exchange(said, turn.agent.stdout_tail) for said, turn in self._earlier], prompt)
         budget = self.bench.shell.seconds(order.scenario.wall_seconds)
@@ -185,4 +187,4 @@ class Turns:
 
 
 def _as_at(moment: Moment, turn: TurnFinished) -> TurnFinished:
-    return replace(turn, agent=moment.agent, crash=None, frozen_at=moment.at)
+    return replace(turn, agent=moment.agent, crash=None, out_of_memory=False, frozen_at=moment.at)

@@ -32,6 +32,9 @@ class Limits(FileModel):
     wall_seconds: Seconds = 1800
     verify_seconds: Seconds = 600
     setup_seconds: Seconds = 1800
+    cpus: Annotated[float, Field(ge=0.01, le=1024)] | None = None
+    memory_mb: Annotated[int, Field(ge=48, le=1 << 30)] | None = None
+    pids: Annotated[int, Field(ge=16, le=1 << 22)] | None = None
 
 
 class FaultFile(FileModel):
@@ -85,7 +88,9 @@ class ScenarioFile(FileModel):
     solution: Text | None = None
     workspace_mode: Literal["rw", "ro"] = "rw"
     network: Annotated[Texts, AfterValidator(_network), BeforeValidator(_network_word)] = Field(default=[PUBLIC])
-    backend: Literal["local"] = "local"
+    backend: Literal["local", "docker"] | None = None
+    image: Annotated[str, Field(pattern=r"^\w[\w./:@-]{0,400}$")] | None = None
+    dockerfile: Text | None = None
     limits: Limits = Field(default_factory=Limits)
     env: Env = Field(default_factory=dict)
     secrets: Secrets = Field(default_factory=dict)

@@ -84,10 +84,10 @@ class ScenarioSource:
 
     def private_paths(self) -> frozenset[Path]:
         """What an agent must never see."""
-        named = {self._path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}
+        named = {self.path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}
         mentioned = set(self._mentioned().values())
         if self.file.fixture and self.file.fixture.path:
-            fixture = self._path(self.file.fixture.path, "fixture")
+            fixture = self.path(self.file.fixture.path, "fixture")
             # A check may compare with the fixture's own files, and that makes no secret of them.
             if not self.folder.is_relative_to(fixture):
                 mentioned = {path for path in mentioned if not path.is_relative_to(fixture)}
@@ -97,11 +97,11 @@ class ScenarioSource:
 
     def freeze(self, blobs: BlobStore, hidden: Hidden, warn: Callable[[str], None]) -> Scenario:
         file, home = self.file, hidden.home
-        with self._blame("fixture"):
+        with self.blame("fixture"):
             fixture = self._fixture(blobs, hidden)
-        with self._blame("verifier"):
+        with self.blame("verifier"):
             verifier = self._verifier(blobs)
-        with self._blame("solution" if file.solution else "prepare"):
+        with self.blame("solution" if file.solution else "prepare"):
             private, solution = self._private_files(blobs, home)
         self._check_for_slips(fixture, verifier, warn)
         task = self._task()
@@ -141,7 +141,7 @@ class ScenarioSource:
         return scenario
 
     @contextmanager
-    def _blame(self, key: str) -> Iterator[None]:
+    def blame(self, key: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -151,7 +151,7 @@ class ScenarioSource:
                 raise
             raise self.document.error(f"{key}: {error}.", key) from None
 
-    def _path(self, written: str, *location: str | int) -> Path:
+    def path(self, written: str, *location: str | int) -> Path:
         path = self.document.resolve(written, *location)
         if self.confined_to and not path.is_relative_to(self.confined_to):
             raise self.document.error(f"'{written}' lies outside the repository that this scenario came in.", *location)
@@ -159,7 +159,7 @@ class ScenarioSource:
 
     def _task(self) -> str:
         key = "prompt" if self.file.prompt else "task"
-        task = read_text(self._path(self.file.prompt, key)) if self.file.prompt else self.file.task or ""
+        task = read_text(self.path(self.file.prompt, key)) if self.file.prompt else self.file.task or ""
         if not task.strip():
             raise self.document.error("the prompt file is empty.", key)
         try:
@@ -198,7 +198,7 @@ class ScenarioSource:
             for name in mentioned_in(command):
                 if name.startswith(("..", "/")):
                     raise self.document.error("@scenario reaches only into the scenario's own folder.", *location)
-                mentioned[name] = self._path(name, *location)
+                mentioned[name] = self.path(name, *location)
         return mentioned
 
     def _check_for_slips(self, fixture: Tree, verifier: Tree, warn: Callable[[str], None]) -> None:
@@ -224,17 +224,17 @@ class ScenarioSource:
             return {}
         if fixture.git:
             remote = re.match(r"(?!file:)[^/]+:", fixture.git)
-            url = fixture.git if remote else str(self._path(fixture.git.removeprefix("file://"), "fixture", "git"))
+            url = fixture.git if remote else str(self.path(fixture.git.removeprefix("file://"), "fixture", "git"))
             return freeze_commit(url, fixture.ref or "HEAD", blobs, hidden)
-        root = self._path(fixture.path or "", "fixture")
-        if self.file.verifier and self._path(self.file.verifier, "verifier") == root:
+        root = self.path(fixture.path or "", "fixture")
+        if self.file.verifier and self.path(self.file.verifier, "verifier") == root:
             raise self.document.error("the verifier is the fixture, so it cannot be hidden.", "verifier")
         return freeze_local(root, blobs, hidden)
 
     def _verifier(self, blobs: BlobStore) -> Tree:
         if self.file.verifier is None:
             return {}
-        root = self._path(self.file.verifier, "verifier")
+        root = self.path(self.file.verifier, "verifier")
         tree = freeze_folder(root, blobs) if root.is_dir() else freeze_path(root, root.name, blobs)
         return {path: runnable(path, entry, blobs) for path, entry in tree.items()}
 
@@ -243,7 +243,7 @@ class ScenarioSource:
         named = self._mentioned()
         solution = None
         if self.file.solution:
-            script = self._path(self.file.solution, "solution")
+            script = self.path(self.file.solution, "solution")
             if not script.is_file():
                 raise self.document.error("the solution should be a script, not a folder.", "solution")
             solution = str(script.relative_to(self.folder)) if script.is_relative_to(self.folder) else script.name

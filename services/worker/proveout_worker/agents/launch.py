@@ -14,7 +14,7 @@ from proveout.records import Order
 from proveout.trees import load_tree
 from proveout.variables import shell_word
 from proveout_worker.agents.install import Installer
-from proveout_worker.agents.own_python import inside_folders, inside_line
+from proveout_worker.agents.own_python import inside_folders, inside_line, lent_line
 from proveout_worker.sandbox.interface import SCENARIO
 
 
@@ -24,6 +24,7 @@ class Launch:
     shown_as: str
     programs: tuple[str, ...] = ()
     trees: Mapping[str, Digest] = field(default_factory=dict)
+    binaries: tuple[str, ...] = ()
 
 
 async def plan_launch(order: Order, agent: Agent, installer: Installer, blobs: BlobStore) -> Launch:
@@ -31,11 +32,12 @@ async def plan_launch(order: Order, agent: Agent, installer: Installer, blobs: B
     arguments = list(map(shell_word, settings_for(agent, profile).arguments))
     if agent.package:
         installed = await asyncio.to_thread(installer.install, agent.package, profile)
-        start = (
-            inside_line(agent.bridge, *installed.command) if agent.bridge else f"exec {shlex.join(installed.command)}"
-        )
+        is_python = agent.package.registry == "pypi"
+        command = installed.command
+        start = inside_line(agent.bridge, *command) if agent.bridge else lent_line(command, is_python=is_python)
         folders = (*installed.folders, *(inside_folders() if agent.bridge else ()))
-        return Launch(" ".join((start, *arguments)), f"{profile.agent} {profile.agent_version}", folders)
+        shown_as = f"{profile.agent} {profile.agent_version}"
+        return Launch(" ".join((start, *arguments)), shown_as, folders, binaries=() if is_python else command[:1])
     match agent.driver:
         case Driver.REFERENCE:
             return Launch(inside_line("reference"), "reference", inside_folders())

@@ -3,6 +3,7 @@
 import importlib.util
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 _INSIDE = Path(__file__).with_name("inside")
@@ -24,7 +25,13 @@ def inside_folders() -> tuple[str, ...]:
 def inside_line(module: str, *arguments: str) -> str:
     """Starts one of the programs in `inside`, deaf to whatever Python settings the sandbox has."""
     start = f"import sys; sys.path += sys.argv[1:3]; import {module}; sys.exit({module}.main(*sys.argv[3:]))"
-    return shlex.join(("exec", sys.executable, "-I", "-c", start, _packages(), str(_INSIDE), *arguments))
+    return lent_line((sys.executable, "-I", "-c", start, _packages(), str(_INSIDE), *arguments), is_python=True)
+
+
+def lent_line(words: Sequence[str], *, is_python: bool) -> str:
+    """For a command whose paths are this machine's. A container has them elsewhere, and says so in two variables."""
+    placed = (f'"$PROVEOUT_LENT"{shlex.quote(word)}' if word.startswith("/") else shlex.quote(word) for word in words)
+    return " ".join(("exec", *(["$PROVEOUT_LOADER"] if is_python else []), *placed))
 
 
 def _packages() -> str:

@@ -1,13 +1,14 @@
 """What the worker needs of a backend."""
 
 import socket
-from collections.abc import Callable, Coroutine, Mapping
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from proveout.errors import ProveoutError
 from proveout.ids import Digest
+from proveout.scenario import Container
 from proveout.trees import Tree
 
 WORKSPACE = "/workspace"
@@ -29,12 +30,15 @@ class SandboxSpec:
     private_paths: frozenset[str]
     """Places on this machine that must not show, even where they lie inside a toolchain."""
     programs: tuple[str, ...]
-    """Folders on this machine that the agent's program needs, shown read-only under the same names."""
+    """Folders on this machine that the agent's program needs, shown read-only under `$PROVEOUT_LENT`."""
     to_gateway: Connected
     """Takes each connection that the sandbox makes to the gateway's port or to one of `host_ports`."""
     host_ports: tuple[int, ...] = ()
     authority: str = ""
     """A CA's certificate, to be trusted beside those that this machine trusts."""
+    container: Container = field(default_factory=Container)
+    binaries: tuple[str, ...] = ()
+    """Those among `programs` that must be able to start."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +67,28 @@ class Process(Protocol):
     async def pause(self) -> None:
         """Hold the command and all that it started still."""
 
-    def is_still(self) -> bool:
+    async def is_still(self) -> bool:
         """Whether nothing of it has run since `pause`. A process can arrange to be woken."""
 
-    def resume(self) -> None: ...
+    async def resume(self) -> None: ...
+
+
+@asynccontextmanager
+async def all_paused(processes: Sequence[Process]) -> AsyncIterator[None]:
+    try:
+        for process in processes:
+            await process.pause()
+        yield
+    finally:
+        for process in processes:
+            await process.resume()
 
 
 class Sandbox(Protocol):
     """Files last from one command to the next. Processes do not."""
+
+    ran_out_of_memory: bool
+    """The command that ended last did so because of the limit."""
 
     @property
     def env(self) -> Mapping[str, str]:

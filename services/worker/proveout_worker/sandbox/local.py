@@ -1,35 +1,26 @@
 """The `local` backend: bubblewrap, with this machine's own toolchains."""
 
 import asyncio
-import os
 import socket
-import ssl
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
 from proveout.blobs import BlobStore
 from proveout.ids import Digest
 from proveout.trees import (
-    Entry,
     Tree,
-    list_folder,
     load_tree,
-    overlay,
     restore_tree,
-    store_files,
-    store_tree,
-    write_tree,
 )
 from proveout.variables import CA_VARIABLES
 from proveout_worker.sandbox.cell import Cell, program
-from proveout_worker.sandbox.file_work import file_work, is_light_folder, is_light_tree
-from proveout_worker.sandbox.interface import HOME, WORKSPACE, Command, Process, SandboxSpec, Sink
+from proveout_worker.sandbox.folders import Folders
+from proveout_worker.sandbox.interface import HOME, WORKSPACE, Command, Process, SandboxSpec, Sink, all_paused
 from proveout_worker.sandbox.process import LocalProcess, keep_inherited_descriptors_out
-from proveout_worker.sandbox.scratch import Scratch, copy_file, copy_folder
-from proveout_worker.sandbox.toolchains import find_toolchains
+from proveout_worker.sandbox.scratch import Scratch
+from proveout_worker.sandbox.toolchains import find_toolchains, trusted_certificates
 from proveout_worker.sandbox.view import HOSTNAME, USER_ID, View, write_etc
 
 _ISOLATION = (
@@ -48,14 +39,6 @@ class _Block:
     idle: list[Cell] = field(default_factory=list)
 
 
-@dataclass
-class _KeptHome:
-    """Shared by a sandbox and its forks, the last of which gives it back."""
-
-    folder: str
-    users: int = 1
-
-
 class LocalBackend:
     name = "local"
 
@@ -70,18 +53,15 @@ class LocalBackend:
         self._private = {path.resolve() for path in (*private, scratch, user_home)}
         self.view_root = Path(self.scratch.new_folder())
         self._etc = self.scratch.root / "etc"
-        trusted = environment.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
-        self._trusted = Path(trusted).read_bytes() if trusted and Path(trusted).is_file() else b""
+        self._trusted = trusted_certificates(environment)
         write_etc(self._etc)
         self._envs: dict[str, Mapping[str, str]] = {}
         self._blocks: dict[object, _Block] = {}
         self._trees: dict[Digest, asyncio.Task[str]] = {}
 
     async def start(self, spec: SandboxSpec) -> "LocalSandbox":
-        sandbox = LocalSandbox(self, spec, self._block(spec))
-        light = self.blobs.is_local and is_light_tree(spec.workspace)
-        await sandbox.fill(lambda: restore_tree(spec.workspace, sandbox.workspace, self.blobs), light=light)
-        return sandbox
+        await (folders := Folders(self.scratch, self.blobs)).fill(spec.workspace)
+        return LocalSandbox(self, spec, self._block(spec), folders)
 
     async def close(self) -> None:
         for block in self._blocks.values():
@@ -119,13 +99,13 @@ class LocalBackend:
 
 
 class LocalSandbox:
-    def __init__(self, backend: LocalBackend, spec: SandboxSpec, block: _Block) -> None:
+    ran_out_of_memory = False
+
+    def __init__(self, backend: LocalBackend, spec: SandboxSpec, block: _Block, folders: Folders) -> None:
         self._backend = backend
         self._spec = spec
         self._block = block
-        self._folders = [backend.scratch.new_folder() for _ in range(3)]
-        self.workspace, self._home, self._tmp = self._folders
-        self._kept_home: _KeptHome | None = None
+        self._folders = folders
         self._cell: Cell | None = None
         self._processes: list[LocalProcess] = []
 
@@ -133,23 +113,16 @@ class LocalSandbox:
     def env(self) -> Mapping[str, str]:
         return self._backend.env_trusting(self._spec.authority)
 
-    async def fill(self, work: Callable[[], None], *, light: bool) -> None:
-        try:
-            await file_work(work, light=light)
-        except BaseException:
-            await self.stop()
-            raise
-
     async def furnish(self, home: Tree) -> None:
-        await file_work(lambda: restore_tree(home, self._home, self._backend.blobs))
+        await self._folders.furnish(home)
 
     async def spawn(self, command: Command, stdout: Sink, stderr: Sink) -> Process:
         root = self._backend.view_root
         options = [
             *_ISOLATION,
             *("--dev-bind", str(root), "/", "--proc", "/proc", "--tmpfs", "/dev/shm"),
-            *("--ro-bind" if command.read_only_workspace else "--bind", self.workspace, WORKSPACE),
-            *("--bind", self._home, HOME, "--bind", self._tmp, "/tmp"),
+            *("--ro-bind" if command.read_only_workspace else "--bind", self._folders.workspace, WORKSPACE),
+            *("--bind", self._folders.home, HOME, "--bind", self._folders.tmp, "/tmp"),
         ]
         for path in self._block.view.under_writable:
             options += ("--ro-bind", f"{root}{path}", str(path))
@@ -168,15 +141,8 @@ class LocalSandbox:
         self._processes.append(process := LocalProcess(self._cell.enter, options, command, stdout, stderr))
         return process
 
-    @asynccontextmanager
-    async def frozen(self) -> AsyncIterator[None]:
-        try:
-            for process in self._processes:
-                await process.pause()
-            yield
-        finally:
-            for process in self._processes:
-                process.resume()
+    def frozen(self) -> AbstractAsyncContextManager[None]:
+        return all_paused(self._processes)
 
     async def connect(self, port: int) -> socket.socket:
         if self._cell is None:
@@ -190,52 +156,13 @@ class LocalSandbox:
         return connection
 
     async def snapshot(self) -> tuple[Tree, Digest]:
-        def store() -> tuple[Tree, Digest]:
-            tree = store_files(self.workspace, list_folder(self.workspace, unlock=True), self._backend.blobs)
-            return tree, store_tree(tree, self._backend.blobs)
-
-        return await file_work(store, light=self._backend.blobs.is_local and is_light_folder(self.workspace))
+        return await self._folders.snapshot()
 
     async def keep_home(self) -> None:
-        kept = self._kept_home = _KeptHome(self._backend.scratch.new_folder())
-        await file_work(lambda: copy_folder(self._home, kept.folder))
+        await self._folders.keep_home()
 
     async def fork(self, keep: Tree, upper: Tree, installed: Callable[[str], bool]) -> "LocalSandbox":
-        fork, merged = LocalSandbox(self._backend, self._spec, self._block), overlay(keep, upper)
-
-        def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
-            if path in upper:
-                file.writelines(self._backend.blobs.stream(entry.digest))
-            else:
-                copy_file(f"{self.workspace}/{path}", entry, file.fileno())
-
-        def copy() -> None:
-            write_tree(merged, fork.workspace, write_file)
-            if has_home:
-                self._copy_home(fork._home, installed)
-
-        if kept := self._kept_home:
-            fork._kept_home, kept.users = kept, kept.users + 1
-        has_home = self._kept_home is not None or os.path.lexists(f"{self._home}/.local")
-        light = self._backend.blobs.is_local and not has_home and is_light_tree(merged)
-        await fork.fill(copy, light=light)
-        return fork
-
-    def _copy_home(self, target: str, installed: Callable[[str], bool]) -> None:
-        local = f"{self._home}/.local"
-        kept_folder = self._kept_home.folder if self._kept_home else None
-        kept = list_folder(kept_folder, unlock=True) if kept_folder else {}
-        added = list_folder(self._home, lambda path: not f"{path}/".startswith(f"{local}/"), unlock=True)
-        added = {
-            path: entry
-            for path, entry in added.items()
-            if entry.kind == "folder" or installed(path.removeprefix(".local/"))
-        }
-
-        def write_file(path: str, entry: Entry, file: BinaryIO) -> None:
-            copy_file(f"{kept_folder if path in kept else self._home}/{path}", entry, file.fileno())
-
-        write_tree(overlay(added, kept), target, write_file)
+        return LocalSandbox(self._backend, self._spec, self._block, await self._folders.fork(keep, upper, installed))
 
     async def stop(self) -> None:
         while self._processes:
@@ -246,8 +173,4 @@ class LocalSandbox:
                 self._block.idle.append(cell)
             else:
                 await cell.close()
-        folders, self._folders = self._folders, []
-        if kept := self._kept_home:
-            self._kept_home, kept.users = None, kept.users - 1
-            folders += [kept.folder] * (not kept.users)
-        await file_work(lambda: self._backend.scratch.give_back(folders), light=all(map(is_light_folder, folders)))
+        await self._folders.give_back()

@@ -1,4 +1,7 @@
-"""Holding a tree of processes still, by signals, since an ordinary user has no cgroup freezer."""
+"""Holding a tree of processes still, by signals, since an ordinary user has no cgroup freezer.
+
+It also runs inside containers, so it imports only the standard library.
+"""
 
 import asyncio
 import os
@@ -25,28 +28,26 @@ class Pause:
         deadline = time.monotonic() + _STOP_SECONDS
         while time.monotonic() < deadline:
             before = self._look()
-            moving = next(
-                (pid for pid in _below(self._root) if not all(map(_is_stopped, _threads(pid).values()))), None
-            )
+            moving = next((pid for pid in below(self._root) if not all(map(_is_stopped, _threads(pid).values()))), None)
             if moving is None and before == self._look():
                 self._activity = before
                 return
             if moving is not None:
                 self._stopped.append(moving)
-                _signal(moving, signal.SIGSTOP)
+                send(moving, signal.SIGSTOP)
             await asyncio.sleep(0.001)
 
     def has_held(self) -> bool:
         return self._activity == self._look()
 
     def end(self) -> None:
-        alive = set(_below(self._root))
+        alive = set(below(self._root))
         for pid in reversed(self._stopped):
             if pid in alive:
-                _signal(pid, signal.SIGCONT)
+                send(pid, signal.SIGCONT)
 
     def _look(self) -> dict[int, list[str]]:
-        return {thread: seen for pid in _below(self._root) for thread, seen in _threads(pid).items()}
+        return {thread: seen for pid in below(self._root) for thread, seen in _threads(pid).items()}
 
 
 def _is_stopped(activity: list[str]) -> bool:
@@ -62,7 +63,7 @@ def _threads(pid: int) -> dict[int, list[str]]:
     return found
 
 
-def _below(root: int) -> list[int]:
+def below(root: int) -> list[int]:
     found = [root]
     for pid in found:
         for task in _tasks(pid):
@@ -78,6 +79,6 @@ def _tasks(pid: int) -> list[Path]:
         return []
 
 
-def _signal(pid: int, number: int) -> None:
+def send(pid: int, number: int) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, number)

@@ -111,10 +111,10 @@ class LocalProcess:
             self._pause = Pause(self._pid)
             await self._pause.begin()
 
-    def is_still(self) -> bool:
+    async def is_still(self) -> bool:
         return self._pause.has_held() if self._pause else self._ended.is_set()
 
-    def resume(self) -> None:
+    async def resume(self) -> None:
         if self._pause and not self._ended.is_set():
             self._pause.end()
         self._pause = None

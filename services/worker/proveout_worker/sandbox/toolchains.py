@@ -1,6 +1,7 @@
 """Which of this machine's folders a sandbox needs so that the programs on PATH work, and no more."""
 
 import os
+import ssl
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,3 +100,8 @@ def _base_of_virtual_environment(prefix: Path) -> Path | None:
         if key.strip() == "home" and os.path.isdir(value.strip()):
             return Path(value.strip())
     return None
+
+
+def trusted_certificates(environment: Mapping[str, str]) -> bytes:
+    bundle = environment.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile
+    return Path(bundle).read_bytes() if bundle and Path(bundle).is_file() else b""

@@ -28,7 +28,7 @@ _FROM_ETC = (
 # These hold hundreds of links each. The others are copied, since every mount slows the start of every command.
 _MOUNTED_FROM_ETC = ("alternatives", "ssl/certs", "pki/ca-trust", "ca-certificates/extracted")
 _PRIVATE_IN_SYSTEM = ("/usr/src", "/usr/local/src", "/usr/local/etc", "/usr/etc", "/usr/local/var")
-_MADE_FOR_ETC = {
+MADE_FOR_ETC = {
     "passwd": f"agent:x:{USER_ID}:{USER_ID}:agent:{HOME}:/bin/bash\nnobody:x:65534:65534:nobody:/:/bin/false\n",
     "group": f"agent:x:{USER_ID}:\nnogroup:x:65534:\n",
     "hosts": f"127.0.0.1 localhost {HOSTNAME}\n::1 ip6-localhost\n",
@@ -111,7 +111,7 @@ def _open_to_user_packages(settings: Path, etc: Path) -> Path:
 def write_etc(etc: Path) -> None:
     for folder in ("proveout", *_mounted_from_etc()):
         (etc / folder).mkdir(parents=True)
-    for name, text in {**_MADE_FOR_ETC, "proveout/empty": ""}.items():
+    for name, text in {**MADE_FOR_ETC, "proveout/empty": ""}.items():
         (etc / name).write_text(text)
     for pattern in _FROM_ETC:
         for found in glob.glob(f"/etc/{pattern}"):

@@ -1,0 +1,55 @@
+"""Which backend a scenario runs on, and its container."""
+
+import os
+import shutil
+from collections.abc import Mapping
+
+from proveout.blobs import BlobStore
+from proveout.definitions.document import read_text
+from proveout.definitions.fixtures import Hidden
+from proveout.definitions.folders import freeze_folder
+from proveout.definitions.scenario_source import ScenarioSource
+from proveout.scenario import Container
+from proveout.trees import store_tree
+
+DEFAULT_IMAGE = "python:3.13"
+
+
+def container_for(
+    source: ScenarioSource, asked: str | None, environment: Mapping[str, str], blobs: BlobStore, hidden: Hidden
+) -> Container | None:
+    """None for the local backend. `asked` is the command line's."""
+    file, document = source.file, source.document
+    limits = file.limits.model_dump(include={"cpus", "memory_mb", "pids"}, exclude_none=True)
+    needing = [*(key for key in ("image", "dockerfile") if getattr(file, key)), *(f"limits.{key}" for key in limits)]
+    has_bubblewrap = shutil.which("bwrap", path=os.pathsep.join((environment.get("PATH", ""), os.defpath)))
+    if (asked or file.backend or ("docker" if needing or not has_bubblewrap else "local")) == "local":
+        if needing:
+            raise document.error(f"the local backend cannot honour '{needing[0]}'.", *needing[0].split("."))
+        return None
+    if file.image and file.dockerfile:
+        raise document.error("keep either 'image' or 'dockerfile'.", "dockerfile")
+    if not file.dockerfile:
+        return Container(image=file.image or environment.get("PROVEOUT_IMAGE") or DEFAULT_IMAGE, **limits)
+    path = source.path(file.dockerfile, "dockerfile")
+    if not (path := path / "Dockerfile" if path.is_dir() else path).is_file():
+        raise document.error("this folder has no Dockerfile.", "dockerfile")
+    from proveout.patterns import Patterns
+
+    folder, is_hidden = path.parent, hidden.within(path.parent)
+    lines = read_text(ignore).splitlines() if (ignore := folder / ".dockerignore").is_file() else []
+    # Unlike git's, Docker's patterns all start at the top.
+    ignored = Patterns(
+        f"{'!' * line.startswith('!')}/{line.lstrip('!').removeprefix('./').lstrip('/')}"
+        for line in map(str.strip, lines)
+        if line and line[0] != "#"
+    )
+
+    def is_left_out(name: str) -> bool:
+        return name != str(path) and (
+            is_hidden(name) or (not os.path.isdir(name) and ignored.match(os.path.relpath(name, folder)))
+        )
+
+    with source.blame("dockerfile"):
+        context = store_tree(freeze_folder(folder, blobs, is_left_out), blobs)
+    return Container(context=context, dockerfile=path.name, **limits)
