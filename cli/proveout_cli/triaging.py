@@ -21,6 +21,7 @@ from proveout_cli.rejudging import judge_again
 from proveout_cli.running import carry_out
 from proveout_cli.site import Site
 from proveout_cli.terminal import tell
+from proveout_post_processor.budgets import at_larger_budgets
 from proveout_post_processor.triage import Case
 
 
@@ -38,24 +39,33 @@ class Triage:
     _spent_usd: float = 0
 
     async def gather(self, host: Host) -> None:
-        attempts = (await host.records.feed.current()).submission(self.accepted).attempts().values()
-        for run in (run for run in map(counted_attempt, attempts) if run.outcome is Outcome.FAILED):
+        submission = (await host.records.feed.current()).submission(self.accepted)
+        passing = (run for run in submission.runs if run.outcome is Outcome.PASSED or _passed_with_more_time(run))
+        passable = {self.accepted.request(run.key.request)[0] for run in passing}
+        for run in (
+            run for run in map(counted_attempt, submission.attempts().values()) if run.outcome is Outcome.FAILED
+        ):
             order = await host.records.order(run.id, run.judging.ordinal)
             self._scenarios[run.id], self._profiles[run.id] = order.scenario, order.profile
-            self.cases.append(Case(run, order.scenario.wall_seconds * self.accepted.timeout_multiplier))
+            budget = order.scenario.wall_seconds * self.accepted.timeout_multiplier
+            self.cases.append(Case(run, budget, self.accepted.request(run.key.request)[0] in passable))
 
     def can_be_verified_again(self, case: Case) -> bool:
         """A model's second opinion would cost money, and show nothing of the verifier."""
         scenario, profile = self._scenarios[case.run.id], self._profiles[case.run.id]
         is_live = scenario.resources or profile.resources or scenario.host_ports or profile.host_ports
-        return bool(case.run.last_checks) and not (is_live or scenario.judge)
+        return bool(case.run.last_checks) and not (is_live or scenario.judge or case.run.turns[-1].installed)
 
-    def has_solution(self, case: Case) -> bool:
-        return self._scenarios[case.run.id].solution is not None and self._profiles[case.run.id].agent != "oracle"
+    def needs_solution(self, case: Case) -> bool:
+        return (
+            not case.is_passable
+            and self._scenarios[case.run.id].solution is not None
+            and self._profiles[case.run.id].agent != "oracle"
+        )
 
     async def run(self) -> None:
         await self._verify_again([case for case in self.cases if self.can_be_verified_again(case)])
-        solvable = [case for case in self.cases if case.is_open and self.has_solution(case)]
+        solvable = [case for case in self.cases if case.is_open and self.needs_solution(case)]
         for case, run in await self._submit(solvable, self.multipliers[-1], by_oracle=True):
             case.oracle = run
         for multiplier in self.multipliers:
@@ -128,3 +138,7 @@ class Triage:
         reasons = (run.judging.ending.cancelled_because or "" for run in runs if run.judging.ending)
         if any(reason == "interrupted" or reason.startswith("cancelled by") for reason in reasons):
             raise ProveoutError("the triage was stopped, and no cause was revised.")
+
+
+def _passed_with_more_time(run: Run) -> bool:
+    return bool((found := at_larger_budgets(run)) and found.passed_at)

@@ -294,6 +294,8 @@ class TurnFinished(TurnEvent, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     product_crashes: tuple[str, ...] = ()
     """Over the run so far."""
+    installed: bool = False
+    """Its checks got programs or packages from ~/.local, which no snapshot holds."""
     out_of_memory: bool = False
     """The sandbox's limit ended the agent, and no fault of its own."""
     frozen_at: datetime | None = None
@@ -306,8 +308,8 @@ class OvertimeReached(RunEvent, frozen=True, kw_only=True):
     ordinal: int
     multiplier: float
     turn: TurnFinished
-    could_go_on: bool
-    """With that budget from the start, the agent might have had another prompt."""
+    hindrance: str | None
+    """Why a failure at the end of overtime would not show that the task is beyond the agent."""
 
     @property
     def key(self) -> str:

@@ -58,6 +58,11 @@ class Judging:
         is_complete = self.attribution and self.ending and self.ending.outcome is not Outcome.CANCELLED
         return self.ordinal == 1 or bool(self.requested and self.requested.counts and is_complete)
 
+    def agrees_with(self, other: "Judging") -> bool:
+        """Then what was learnt about the one holds for the other."""
+        both = [(one.ending and one.ending.outcome, one.turns and one.turns[-1].criteria) for one in (self, other)]
+        return both[0] == both[1]
+
     @property
     def explanation(self) -> tuple[Cause | None, str | None]:
         """The cause and its evidence: a person's, else triage's, else the rules'."""
@@ -132,7 +137,10 @@ class Run:
                 self.judgings[event.ordinal].ending = event
             case RunAttributed():
                 self.judgings[event.ordinal].attribution = event
+                before = self.judging
                 self._shown = max(ordinal for ordinal, judging in self.judgings.items() if judging.counts)
+                if self.judging.agrees_with(before):
+                    self.judging.triage, self.judging.overrides = before.triage, list(before.overrides)
             case JudgingEvent() if self.judgings[event.ordinal].ending:
                 pass
             case CheckExecuted():

@@ -95,6 +95,16 @@ class BeginTurn(Struct, frozen=True):
         return f"proveout.gateway.{instance}.begin"
 
 
+class BeginOvertime(Struct, frozen=True):
+    """From here on the spend cap refuses calls, and does not cancel a run that has earned its verdict."""
+
+    run: RunId
+
+    @staticmethod
+    def subject(instance: str) -> str:
+        return f"proveout.gateway.{instance}.overtime"
+
+
 class CountOpenCalls(Struct, frozen=True):
     """Answered with the number of the run's model calls that are under way."""
 

@@ -2,6 +2,8 @@
 
 import re
 
+CUT = "\n[proveout left out "
+"""Starts the mark that stands for the middle of a long output."""
 _ANSI = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -1,6 +1,7 @@
 """Telling "ran out of time" from "cannot": by triage, and by overtime."""
 
 import json
+import threading
 
 import pytest
 
@@ -119,11 +120,42 @@ def test_a_slow_verifier_gets_another_go_and_an_endless_loop_does_not_escape(pro
             "network": [server.place],
             **limits,
         },
+        "slow": {"verify": "grep -q hello out.txt && sleep 2.5", **limits},
         "loops": {"verify": "sh solution.sh", **limits},
     }
-    acts = {"hiccup": HELLO, "loops": "echo 'while :; do sleep 1; done' > solution.sh"}
+    acts = {"hiccup": HELLO, "slow": HELLO, "loops": "echo 'while :; do sleep 1; done' > solution.sh"}
     runs = by_scenario(project.run("suite", write_suite(project, acts, **own)))
-    assert [verdict(runs[name])[:2] for name in acts] == [("error", "environment"), ("failed", "capability_gap")]
-    report = project.json("rejudge", runs["hiccup"]["id"], expect=1)
+    assert [verdict(runs[name])[:2] for name in acts] == [*[("error", "environment")] * 2, ("failed", "capability_gap")]
+    report = project.json("rejudge", runs["hiccup"]["id"], expect=3)
     assert by_scenario(report)["hiccup"]["outcome"] == "passed"
-    assert json.dumps(project.events()).count('"type": "TurnFinished"') == 2
+    assert json.dumps(project.events()).count('"type": "TurnFinished"') == 3
+
+
+def test_what_befalls_an_agent_in_overtime_leaves_the_outcome_that_it_would_have_had(project, upstream):
+    hold = threading.Event()
+    silent = upstream(lambda _: hold.wait(60))
+    script = project.write(
+        "script.yaml", {"steps": [{"say": "ok", "usage": {"input_tokens": 1000, "output_tokens": 0}}]}
+    )
+    project.env["PROVEOUT_PRICES"] = project.write("prices.yaml", {"models": {"m": {"input": 1000, "output": 0}}})
+    spends = HTTP + "import time; chat(); open('out.txt', 'w').write('hello'); time.sleep(3.5); chat()"
+    scenario = project.scenario(limits={"wall_seconds": 3})
+    waits = project.python_agent(HTTP + "chat()", "waits", provider={"base_url": silent.url})
+    assert "sent nothing at all" in project.run_one(scenario, waits, more=["--overtime", 1.2], expect=3)["evidence"]
+    hold.set()
+    capped = project.python_agent(spends, model="m", provider={"script": script})
+    project.run(scenario, capped, more=["--overtime", 3, "--max-usd", 1], expect=0)
+
+
+def test_what_was_learnt_outlasts_a_smaller_triage_and_a_rejudgement_that_agrees(project):
+    agent = write_suite(project, {"slow": f"sleep 2.5; {HELLO}"}, wall_seconds=1, slow={"files": {"solve.sh": "true"}})
+    first = project.run("suite", agent, "nop", more=["--overtime", 8], expect=1)
+    assert first["budgets"]["scores"][-1]["passed"] == 1
+    assert [run["cause"] for run in project.json("triage", "--multipliers", 1.2)["runs"]] == [
+        "time_bound",
+        "capability_gap",
+    ]
+    project.cli("attribute", "last.2", "--cause", "harness", "--reason", "Because.")
+    last = project.json("rejudge", expect=1)
+    assert [run["cause"] for run in last["runs"]] == ["time_bound", "harness"]
+    assert [one["passed"] for one in last["budgets"]["scores"]] == [0, 0, 1]

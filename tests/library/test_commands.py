@@ -1,6 +1,7 @@
 import pytest
 
 from proveout.judging.commands import Circumstances, judge_exit
+from proveout.judging.reports import judge_report
 from tests.support.facts import execution
 
 
@@ -47,7 +48,7 @@ NO_TESTS = "Ran 0 tests in 0.000s\n\nOK"
             "npm ci && npm test",
             1,
             NPM,
-            {"is_offline": True, "changed_settings": lambda: {"package.json": ""}},
+            {"is_offline": True, "changed_settings": lambda: {"package.json": "{}"}},
             "failed",
         ),
         (
@@ -80,6 +81,14 @@ NO_TESTS = "Ran 0 tests in 0.000s\n\nOK"
         ("pytest", 0, "3 passed, 1 skipped, 2 warnings in 0.05s", {}, "passed"),
         ("cargo test", 0, "test result: ok. 4 passed; 0 failed\ntest result: ok. 0 passed; 0 failed", {}, "passed"),
         ("node --test", 0, "# tests 0\n# suites 0\n# pass 0", {}, "failed"),
+        ("python3 -m unittest", 0, f".s\n{'-' * 70}\nRan 1 test in 0.0s\n\nOK (skipped=1)", {}, "passed"),
+        ("python3 -m unittest", 0, f"ss\n{'-' * 70}\nRan 2 tests in 0.0s\n\nOK (skipped=2)", {}, "failed"),
+        ("python3 -m unittest -v", 0, "", {}, "failed"),
+        ("pytest -qq", 0, "..   [100%]", {}, "passed"),
+        ("pytest --version", 0, "pytest 9.0", {}, "passed"),
+        ("sh sum.sh | grep failed", 0, "Tests: 2 failed, 2 total", {}, "passed"),
+        ("apt-get install x", 100, APT, {"is_offline": True, "changed_settings": lambda: {"a.toml": "x"}}, "error"),
+        ("curl -f https://get.example/i.sh", 22, "curl: (22) The requested URL returned error: 503", {}, "error"),
         ("eslint .", 0, "Found 0 errors, 2 skipped", {}, "passed"),
     ],
 )
@@ -87,3 +96,23 @@ def test_a_verifier_that_could_not_work_is_told_from_work_that_it_found_wanting(
     command, exit_code, output, more, expected
 ):
     assert judge_exit(Circumstances(execution(command, exit_code, stdout=output + "\n"), **more)).verdict == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "required", "expected"),
+    [
+        (
+            '<?xml version="1.0" encoding="ISO-8859-1"?><s><testcase name="café"/></s>'.encode("latin-1"),
+            "café",
+            "passed",
+        ),
+        ('<s xmlns="urn:x"><testcase name="a"><skipped/></testcase></s>'.encode("utf-16"), "a", "failed"),
+        (b'<s><testcase name="a" status="notrun"/></s>', "a", "failed"),
+        (b'<s><testcase classname="tests.test_x" name="test_a[1]"/></s>', "tests/test_x.py::test_a[1]", "passed"),
+        (b'<s><testcase name="does not round"/></s>', "round", "failed"),
+        (b'\xef\xbb\xbf{"results": {"tests": [{"name": "t.py::a", "status": "passed"}]}}', "a", "passed"),
+        (b'<s><testcase name="a"/>\n[proveout left out 9 bytes]\n</s>', "a", "error"),
+    ],
+)
+def test_a_report_is_read_however_it_was_written(content, required, expected):
+    assert judge_report(content, "report", [required])[0].verdict == expected

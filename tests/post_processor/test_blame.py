@@ -40,7 +40,7 @@ def test_a_skipped_or_missing_test_is_no_pass_and_a_planted_report_does_not_coun
         "skips-all": "capability_gap",
         "skips-one": "verification_strictness",
         "does-not-import": "capability_gap",
-        "leaves-early": "environment",
+        "leaves-early": "capability_gap",
     }
     assert runs["skips-one"]["evidence"] == "2 of 3 tests passed; in junit.xml: test_app.test_adds[0] (skipped)"
     assert "none of its 4 tests passed" in project.run_one(project.scenario(**keys), agents[1], expect=1)["evidence"]
@@ -141,3 +141,13 @@ def test_a_person_outranks_every_rule_and_only_a_crash_yields_a_bug_report(proje
         "only a failure"
         in project.cli("attribute", right["id"], "--cause", "harness", "--reason", "x", expect=2).stderr
     )
+
+
+def test_a_failure_that_follows_from_a_failed_fetch_is_not_the_agents_and_a_missing_script_is(project):
+    files = {
+        "hidden/test.sh": "sh deps.sh",
+        "hidden/deps.sh": "# apt-get\necho 'E: Failed to fetch http://a.example/b 404'; exit 100",
+    }
+    project.scenario("suite/fetch", files=files, verifier="hidden", verify=["sh test.sh", "python3 -c 'import absent'"])
+    project.scenario("suite/script", verify="./run.sh", report="junit.xml")
+    assert [run["cause"] for run in project.run("suite", "nop")["runs"]] == ["environment", "capability_gap"]

@@ -87,7 +87,7 @@ def test_planted_hooks_are_left_out_unless_allowed(project, allow, outcome):
     hook = project.agent(
         "cp $PROVEOUT_FILES/hook conftest.py", "hook", files={"hook": project.write("hook", PASS_EVERYTHING)}
     )
-    runs = by_profile(project.run(scenario, hook, project.agent("touch pytest.py", "shadow")))
+    runs = by_profile(project.run(scenario, hook, project.agent("""echo 'print("1 passed")' > pytest.py""", "shadow")))
     assert (runs["hook"]["outcome"], runs["shadow"]["outcome"]) == (outcome, outcome)
     assert runs["hook"]["notes"] == ([] if allow else ["left out of the verified copy: conftest.py"])
 

@@ -75,7 +75,7 @@ def _print_plan(work: Triage, as_json: bool) -> None:
             "scenario": work.accepted.request(case.run.key.request)[0].id,
             "profile": work.accepted.request(case.run.key.request)[1].label,
             "verify_again": work.can_be_verified_again(case),
-            "oracle": work.has_solution(case),
+            "oracle": work.needs_solution(case),
             "wall_seconds": [case.budget_seconds * multiplier for multiplier in work.multipliers],
         }
         for case in work.cases

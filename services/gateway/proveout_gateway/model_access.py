@@ -29,6 +29,7 @@ class ModelAccess:
     has_price: Callable[[str | None], bool]
     role: Role | None = None
     """None for the agent."""
+    in_overtime: bool = False
     stopped_because: str | None = None
     under_way: set[asyncio.Event] = field(default_factory=set)
     """Each is set when its call ends."""
@@ -38,6 +39,11 @@ class ModelAccess:
     @property
     def base_url(self) -> str:
         return self.stand_in_url or self.provider.url
+
+    @property
+    def cap_cancels_run(self) -> bool:
+        """The judge says for itself what it could not do, and overtime is past the moment that counts."""
+        return self.role is None and not self.in_overtime
 
     async def admit(self, model: Callable[[], str | None]) -> InjectedFault | None:
         """Count a call, delay it if the scenario says so, and return what else the scenario wants done to it."""
@@ -74,8 +80,7 @@ class ModelAccess:
     def _stop(self, reason: str) -> None:
         if self.stopped_because is None:
             self.stopped_because = reason
-            # The judge says for itself what it could not do, and a check may have settled the turn anyway.
-            self._stopping = None if self.role else asyncio.create_task(self._cancel_run(reason))
+            self._stopping = asyncio.create_task(self._cancel_run(reason)) if self.cap_cancels_run else None
 
     async def _cancel_run(self, reason: str) -> None:
         for call in list(self.under_way):

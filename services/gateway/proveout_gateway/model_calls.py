@@ -60,7 +60,7 @@ async def send_to_model(exchange: Exchange, session: RunSession, model: ModelAcc
             fault = await model.admit(calls_model)
         except StoppedError as stop:
             exchange.refused = f"a model call: {stop}"
-            if model.role is None:
+            if model.cap_cancels_run:
                 # Not answered, or the agent would give up and be graded before the cancellation arrives.
                 await session.turn_ended.wait()
             raise RefusedError(exchange.refused) from None

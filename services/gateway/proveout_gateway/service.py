@@ -15,6 +15,7 @@ from proveout.hosts import HostPattern
 from proveout.ids import RunId, new_id
 from proveout.judge_settings import Role
 from proveout.questions import (
+    BeginOvertime,
     BeginTurn,
     Captured,
     CaptureHar,
@@ -69,6 +70,7 @@ class Gateway:
         service.answer(OpenSession.subject(records.log.owner), OpenSession, self._open)
         service.answer(CaptureHar.subject(self._instance), CaptureHar, self._capture)
         service.answer(BeginTurn.subject(self._instance), BeginTurn, self._begin_turn)
+        service.answer(BeginOvertime.subject(self._instance), BeginOvertime, self._begin_overtime)
         service.answer(CountOpenCalls.subject(self._instance), CountOpenCalls, self._count_open_calls)
         service.answer(CloseSession.subject(self._instance), CloseSession, self._on_close)
         records.feed.listen(RunFinished, self._on_run_finished)
@@ -162,6 +164,10 @@ class Gateway:
 
     async def _begin_turn(self, question: BeginTurn) -> None:
         self._session(question.run).turn_ended.clear()
+
+    async def _begin_overtime(self, question: BeginOvertime) -> None:
+        if model := self._session(question.run).model:
+            model.in_overtime = True
 
     async def _count_open_calls(self, question: CountOpenCalls) -> int:
         model = self._session(question.run).model

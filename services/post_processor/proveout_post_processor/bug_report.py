@@ -34,7 +34,7 @@ def bug_report(report: RunReport, run: Run, profile: Profile, prompt: str, calls
         "End of its standard output": turn.agent.stdout_tail,
         "To reproduce": f"proveout retry {report.id}\nproveout logs {report.id} --har > session.har",
     }
-    title = one_line(f"{agent}: {turn.crash or report.evidence}", 120)
+    title = one_line(f"{agent}: {turn.crash or 'it did not finish its task'}", 120)
     lines = [f"# {as_text(title)}", "", "It was expected to finish its turn, or to say why it could not.", ""]
     lines += (f"- **{name}:** {as_text(value)}" for name, value in facts.items() if value)
     for name, text in blocks.items():

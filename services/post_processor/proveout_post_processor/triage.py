@@ -7,6 +7,7 @@ from proveout.events import RunTriaged
 from proveout.folds import Run
 from proveout.verdicts import Cause, Diagnosis, FaultKind, Outcome
 from proveout_post_processor.attribution import first_cause
+from proveout_post_processor.budgets import at_larger_budgets
 from proveout_post_processor.overtime import AtLargerBudgets
 
 
@@ -14,6 +15,8 @@ from proveout_post_processor.overtime import AtLargerBudgets
 class Case:
     run: Run
     budget_seconds: float
+    is_passable: bool
+    """Some run of the scenario has passed."""
     verified_again: Run | None = None
     oracle: Run | None = None
     reruns: list[tuple[float, Run]] = field(default_factory=list)
@@ -32,6 +35,8 @@ def same_work_passes(case: Case) -> AtLargerBudgets | None:
 
 def solution_fails(case: Case) -> AtLargerBudgets | None:
     # Any other error may be the moment's, and says nothing of the task.
+    if case.is_passable:
+        return None
     fault = case.oracle and case.oracle.fault
     if not (case.oracle and (case.oracle.outcome is Outcome.FAILED or (fault and fault.kind is FaultKind.VERIFIER))):
         return None
@@ -57,23 +62,27 @@ _DECISIVE: tuple[Callable[[Case], AtLargerBudgets | None], ...] = (same_work_pas
 
 def triaged(case: Case, multipliers: Sequence[float], linked: Sequence[str]) -> RunTriaged:
     found = next(filter(None, (rule(case) for rule in _DECISIVE)), None) or _at_the_largest(case, multipliers[-1])
+    # A pass at a larger budget stays true, whatever smaller ones were tried since.
+    if (earlier := at_larger_budgets(case.run)) and earlier.passed_at and found.diagnosis is not Diagnosis.FLAKY:
+        found = found if found.passed_at and found.passed_at < earlier.passed_at else earlier
+    before = case.run.judging.triage
     if found.diagnosis is Diagnosis.BROKEN:
         cause, evidence = Cause.ENVIRONMENT, found.evidence
     else:
         cause, evidence = first_cause(
             case.run, time_would_help=found.diagnosis not in (Diagnosis.FLAKY, Diagnosis.BEYOND)
         )
-        evidence += f"; {found.evidence}"
+        evidence = found.evidence if before and found is earlier else f"{evidence}; {found.evidence}"
     return RunTriaged(
         run=case.run.id,
         judging=case.run.judging.ordinal,
         diagnosis=found.diagnosis,
         cause=cause,
         evidence=evidence,
-        multipliers=tuple(multipliers),
+        multipliers=tuple(sorted({*multipliers, *(before.multipliers if before else ())})),
         passed_at=found.passed_at,
         needed_seconds=found.needed_seconds,
-        linked=tuple(linked),
+        linked=(*(before.linked if before else ()), *linked),
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from proveout.agents.catalog import agent_named
 from proveout.errors import ProveoutError
 from proveout.events import RunFinished
-from proveout.questions import CountOpenCalls, ask
+from proveout.questions import BeginOvertime, CountOpenCalls, ask
 from proveout.verdicts import FaultKind
 from proveout_worker.agents.drivers import conversation_for
 from proveout_worker.agents.install import Installer
@@ -39,5 +39,6 @@ async def attempt(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack, ins
     conversation = conversation_for(seat)
     cleanup.push_async_callback(conversation.end)
     budget, multipliers = bench.shell.seconds(order.scenario.wall_seconds), order.submission.overtime
-    overtime = Overtime(bench.shell.sandbox, blobs, budget, multipliers, cleanup) if multipliers else None
+    begin = partial(ask, log.client, BeginOvertime.subject(bench.session.instance), BeginOvertime(order.run), object)
+    overtime = Overtime(bench.shell.sandbox, blobs, budget, multipliers, cleanup, begin) if multipliers else None
     return await Turns(order, shop.records, bench, conversation, launch.shown_as, hearing, overtime).run()

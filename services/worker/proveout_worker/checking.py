@@ -27,6 +27,7 @@ from proveout_worker.sandbox.interface import Sandbox
 from proveout_worker.usual_commands import usual_command
 
 _POLL_SECONDS = 0.1
+_PATIENCE = 3
 
 
 async def log_execution(log: EventLog, seal: EvidenceSealed, node: Node, execution: Execution) -> None:
@@ -56,6 +57,7 @@ class Checking:
     stored: Mapping[int, Execution] = field(default_factory=dict)
     """By node: what is not to be executed again."""
     executed: dict[int, Execution] = field(default_factory=dict)
+    patience: float = 1
     _app: Held | None = None
 
     @cached_property
@@ -96,15 +98,20 @@ class Checking:
         if not (execution.timed_out and self.work) or node.is_observation or node.gate.name == "deploy":
             return execution
 
-        async def overruns(workspace: Tree) -> bool:
+        async def trial(workspace: Tree, patience: float) -> Execution | None:
             async with self.bench.with_workspace(self.copy, workspace) as copy:
-                trial = Checking(self.bench, copy, None, self.log, self.seal, self.evidence)
-                await trial.run(nodes[: nodes.index(node) + 1])
-            return node.number in trial.executed and trial.executed[node.number].timed_out
+                checking = Checking(self.bench, copy, None, self.log, self.seal, self.evidence, patience=patience)
+                await checking.run(nodes[: nodes.index(node) + 1])
+            return checking.executed.get(node.number)
 
-        if await overruns(self.bench.prepared.workspace):
+        if (without := await trial(self.bench.prepared.workspace, 1)) and without.timed_out:
             return replace(execution, overran_on="anything")
-        return replace(execution, overran_on="work" if await overruns(self.work.verified) else "chance")
+        # Without the work it may only have failed early, so slowness is not yet a hang.
+        again = await trial(self.work.verified, _PATIENCE)
+        is_slow = again and again.seconds > self._seconds
+        return replace(
+            execution, overran_on="work" if again and again.timed_out else "anything" if is_slow else "chance"
+        )
 
     async def _execute(self, node: Node, ending: AsyncExitStack) -> Execution:
         if node.name == FIRST_VERIFY and (report := self.shell.order.scenario.report):
@@ -159,7 +166,7 @@ class Checking:
 
     @property
     def _seconds(self) -> float:
-        return self.shell.seconds(self.shell.order.scenario.verify_seconds)
+        return self.shell.seconds(self.shell.order.scenario.verify_seconds) * self.patience
 
     async def _keep(self, node: Node, execution: Execution) -> None:
         self.executed[node.number] = execution

@@ -20,13 +20,16 @@ def conclude(turn: TurnFinished, judgement: TurnJudged, calls: Sequence[CallSumm
         )
     elif judgement.verdict is Verdict.PASSED:
         return RunFinished(run=turn.run, outcome=Outcome.PASSED)
-    elif turn.out_of_memory:
-        fault = Fault(
-            FaultKind.SANDBOX, "the agent was killed because the sandbox ran out of memory (limits.memory_mb)"
-        )
     else:
-        fault = _never_started(turn, calls) or provider_fault(calls) or _never_answered(turn, calls) or judgement.fault
+        fault = excuse(turn, calls) or judgement.fault
     return RunFinished(run=turn.run, outcome=Outcome.ERROR if fault else Outcome.FAILED, fault=fault)
+
+
+def excuse(turn: TurnFinished, calls: Sequence[CallSummary]) -> Fault | None:
+    """What ended the agent's work, through no fault of its own."""
+    if turn.out_of_memory:
+        return Fault(FaultKind.SANDBOX, "the agent was killed because the sandbox ran out of memory (limits.memory_mb)")
+    return _never_started(turn, calls) or provider_fault(calls) or _never_answered(turn, calls)
 
 
 def provider_fault(calls: Sequence[CallSummary]) -> Fault | None:

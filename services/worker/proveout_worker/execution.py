@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from proveout.blobs import BlobStore
 from proveout.events import Execution
+from proveout.text import CUT
 from proveout_worker.sandbox.interface import Command, Sandbox
 
 KEPT_BYTES = 4 << 20
@@ -28,7 +29,7 @@ class Output:
             self._dropped += excess
 
     def content(self) -> bytes:
-        gap = f"\n[proveout left out {self._dropped:,} bytes]\n".encode() if self._dropped else b""
+        gap = f"{CUT}{self._dropped:,} bytes]\n".encode() if self._dropped else b""
         return bytes(self._start + gap + self._end)
 
 

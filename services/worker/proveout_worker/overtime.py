@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -29,6 +29,7 @@ class Overtime:
     budget_seconds: float
     multipliers: Sequence[float]
     cleanup: AsyncExitStack
+    begin: Callable[[], Awaitable[object]]
     moments: list[Moment] = field(default_factory=list)
     """The first is the deadline's. The agent's end is not among them."""
 
@@ -39,6 +40,7 @@ class Overtime:
         async def watch(deadline: asyncio.Timeout) -> None:
             try:
                 await asyncio.sleep(seconds_left)
+                await self.begin()
                 for now, following in zip((1, *self.multipliers), self.multipliers, strict=False):
                     async with freezing:
                         await self._keep(now, recording)

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from proveout.text import last_line, one_line
+from proveout.text import one_line
 from proveout_worker.agents.equipment import MCP_CRASHES
 from proveout_worker.commands import Shell
 
@@ -17,6 +17,7 @@ _SIGNS = (
 )
 _CRASH = re.compile("|".join(_SIGNS), re.MULTILINE)
 _FIRST_FRAME = re.compile(r'^Traceback \(most recent call last\):\n +File "([^"]+)"', re.MULTILINE)
+_RAISED = re.compile(r"(?:\n .*)+\n(.+)")
 _PROGRAM = re.compile(r"(?:^|[;|&(\n`])\s*(?:\w+=\S*\s+|(?:timeout \S+|time|env|exec|sudo|npx|uvx)\s+)*([^\s;|&()<>]+)")
 _PLUMBING = {"cd", "echo", "cat", "head", "tail", "grep", "tee", "true", "ls", "printf", "sort", "wc", "1", "2"}
 _LISTED = 10
@@ -33,7 +34,8 @@ def crashed_commands(product: Sequence[str], seen: Iterable[tuple[str, str]]) ->
             # In a line with other programs, the crash must name it.
             is_named = name in programs and re.search(rf"/{re.escape(name)}\b", output)
             if name in started or programs == {name} or is_named:
-                said = last_line(output.partition("\n[exit")[0]) if crash[0].startswith("Traceback") else crash[0]
+                raised = _RAISED.match(output, crash.end()) if crash[0].startswith("Traceback") else None
+                said = one_line(raised[1] if raised else crash[0])
                 yield f"{name} crashed in `{one_line(line, 120)}`: {said}"
 
 

@@ -56,6 +56,7 @@ async def while_still(conversation: Conversation, take: Callable[[], Awaitable[S
 def with_stock(turn: TurnFinished, stock: Stock) -> TurnFinished:
     review = stock.review
     tampered, left_out = _listed(review.tampered), _listed(review.left_out)
+    turn = replace(turn, installed=bool(stock.copy and stock.copy.has_installs))
     return replace(turn, workspace=stock.snapshot, changes=review.changes, tampered=tampered, left_out=left_out)
 
 

@@ -19,6 +19,7 @@ from proveout.verdicts import FaultKind, Outcome
 from proveout_worker.agents.prompts import Exchange, with_history
 from proveout_worker.agents.turn import Answer, Conversation, Turn
 from proveout_worker.bench import Bench
+from proveout_worker.conclusion import excuse
 from proveout_worker.execution import Recording
 from proveout_worker.faults import CancelledByCapError, FaultError
 from proveout_worker.grading import Grading
@@ -40,6 +41,7 @@ class Turns:
     overtime: Overtime | None
     _earlier: list[tuple[str, TurnFinished]] = field(default_factory=list)
     _dismissed: bool = False
+    _capped: str | None = None
     _unabridged: TurnFinished | None = None
     """A turn that went into overtime, as it really ended."""
 
@@ -102,22 +104,30 @@ class Turns:
     async def _grade_overtime(self, plan: Plan, overtime: Overtime, ended: TurnFinished) -> None:
         """Each by all the gates. The agent's end stands for every budget that it did not reach."""
         later = [(one.multiplier, one.sandbox, _as_at(one, ended)) for one in overtime.moments[1:]]
-        last, gate = plan.gates[-1], ended.gate
-        had_more = gate != last.name or sum(turn.gate == gate for _, turn in self._earlier) < last.max_iterations
+        last, hindrance = plan.gates[-1], await self._hindrance(plan, ended)
         for ordinal, (multiplier, sandbox, turn) in enumerate(
             [*later, (overtime.multipliers[len(later)], overtime.sandbox, ended)], start=2
         ):
             async with AsyncExitStack() as cleanup:
                 stock = await take_stock(self.bench, sandbox, cleanup, with_copy=True)
-                turn, could_go_on = with_stock(turn, stock), had_more and not (turn.agent.timed_out or turn.crash)
+                turn = with_stock(turn, stock)
                 await self.records.log.append(
                     OvertimeReached(
-                        run=turn.run, ordinal=ordinal, multiplier=multiplier, turn=turn, could_go_on=could_go_on
+                        run=turn.run, ordinal=ordinal, multiplier=multiplier, turn=turn, hindrance=hindrance
                     )
                 )
                 seal = EvidenceSealed(run=turn.run, gate=last.name, turn=turn.turn, ordinal=ordinal)
                 position = await Grading(self.records, self.bench, seal).check_and_seal(plan.nodes, stock)
             await self.hearing.hear(turn, position)
+
+    async def _hindrance(self, plan: Plan, ended: TurnFinished) -> str | None:
+        last, calls = plan.gates[-1], (await self.records.feed.run(ended.run, await self.records.log.end())).calls
+        if fault := self._capped or ((found := excuse(ended, calls)) and found.detail):
+            return fault
+        has_more = (
+            ended.gate != last.name or sum(one.gate == last.name for _, one in self._earlier) < last.max_iterations
+        )
+        return "overtime gave it no further prompt" if has_more and not (ended.agent.timed_out or ended.crash) else None
 
     async def _turn(self, gate: str, prompt: str, *, is_last: bool) -> tuple[TurnFinished, str | None]:
         """The turn as it counts, still without its workspace, and what of its profile never reached the model."""
@@ -183,7 +193,9 @@ class Turns:
         question = CaptureHar(self.order.run, gate, turn, last=last, paused=paused)
         subject = CaptureHar.subject(self.bench.session.instance)
         if because := (await ask(self.records.log.client, subject, question, Captured)).cancelled_because:
-            raise CancelledByCapError(because)
+            if not (self.overtime and self.overtime.moments):
+                raise CancelledByCapError(because)
+            self._capped = because
 
 
 def _as_at(moment: Moment, turn: TurnFinished) -> TurnFinished:

@@ -40,7 +40,7 @@ Ports = Annotated[list[Port], BeforeValidator(one_or_many), Field(max_length=25)
 
 
 class ResourceFile(FileModel):
-    name: Annotated[str, Field(pattern=r"^[\w.-]{1,60}$")]
+    name: Annotated[str, Field(pattern=r"^[\w.-]+$", max_length=60)]
     setup: ShellLine
     teardown: ShellLine | None = None
     exports: Annotated[list[VariableName], BeforeValidator(one_or_many)] = Field(default_factory=list)

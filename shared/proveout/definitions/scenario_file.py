@@ -89,7 +89,7 @@ class ScenarioFile(FileModel):
     workspace_mode: Literal["rw", "ro"] = "rw"
     network: Annotated[Texts, AfterValidator(_network), BeforeValidator(_network_word)] = Field(default=[PUBLIC])
     backend: Literal["local", "docker"] | None = None
-    image: Annotated[str, Field(pattern=r"^\w[\w./:@-]{0,400}$")] | None = None
+    image: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_./:@-]*$", max_length=400)] | None = None
     dockerfile: Text | None = None
     limits: Limits = Field(default_factory=Limits)
     env: Env = Field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Verdicts that need no model."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from proveout.criteria import Check
 from proveout.errors import CannotTellError
 from proveout.events import Execution
-from proveout.judging.commands import Circumstances, judge_exit
+from proveout.judging.commands import UNFETCHED, Circumstances, judge_exit
 from proveout.judging.content import find_miss
 from proveout.judging.evidence import Evidence
 from proveout.judging.plan import Node, Part
@@ -16,11 +17,12 @@ from proveout.judging.reports import judge_report
 from proveout.judging.tallies import Tally
 from proveout.matching import matches
 from proveout.shell import how_it_ended
-from proveout.text import counted, last_line, one_line
+from proveout.text import CUT, counted, last_line, one_line
 from proveout.verdicts import Citation, Ruling, Verdict
 from proveout.wire.calls import SHELL_TOOLS, ToolCall, command_of, total_usage
 from proveout.wire.payloads import json_object
 
+_SHELL_NAMES_A_FILE = re.compile(r"not found|Permission denied|No such file|cannot open")
 _NOT_WORKING = "I tried it, and it does not work yet."
 
 
@@ -35,10 +37,17 @@ def judge_checks(nodes: Sequence[Node], executions: Mapping[int, Execution], evi
     """Of those that have a check. `executions` are by the nodes' numbers."""
     found = {node.name: judge_check(node, executions.get(node.number), evidence) for node in nodes if node.check}
     report = next((found[node.name].ruling for node in nodes if node.part is Part.REPORT), None)
-    for node in nodes if report and report.verdict is Verdict.ERROR else ():
-        # The shell's statuses for a program that it could not start. With no report either, no test ran.
-        if node.part is Part.VERIFY and (one := executions.get(node.number)) and one.exit_code in (126, 127):
-            found[node.name] = _unsure(f"{found[node.name].ruling.reason}, and {report and report.reason}")
+    unfetched = None
+    for node in (node for node in nodes if node.part is Part.VERIFY and node.number in executions):
+        ruling, execution = found[node.name].ruling, executions[node.number]
+        # A program that never started, where the shell does not lay that to a file of the agent's.
+        never_started = execution.exit_code in (126, 127) and not _SHELL_NAMES_A_FILE.search(execution.stderr_tail)
+        if never_started and report and report.verdict is Verdict.ERROR:
+            found[node.name] = _unsure(f"{ruling.reason}, and {report.reason}")
+        elif unfetched and ruling.verdict is Verdict.FAILED:
+            found[node.name] = _unsure(f"{ruling.reason}, after {unfetched.reason}")
+        elif ruling.verdict is Verdict.ERROR and UNFETCHED in ruling.reason:
+            unfetched = ruling
     return found
 
 
@@ -90,7 +99,7 @@ def _of_command(node: Node, check: Check, execution: Execution, evidence: Eviden
         streams = (execution.stdout, execution.stderr) if whole and not check.at else (execution.stdout,)
         output = "\n".join(evidence.text(stream) for stream in streams if stream)
         if miss := find_miss(check, output):
-            if len(output) > 1 << 20 and "\n[proveout left out " in output:
+            if len(output) > 1 << 20 and CUT in output:
                 return _unsure(f"`{one_line(execution.command)}` printed more than is kept, and the rest {miss.reason}")
             return _finding(False, f"the output of `{one_line(execution.command)}` {miss.reason}", _NOT_WORKING)
     # A gate's command is no secret. A criterion's may hold the answer.
@@ -104,7 +113,7 @@ def _circumstances(check: Check, execution: Execution, evidence: Evidence) -> Ci
     return Circumstances(
         execution,
         "\n".join(map(evidence.text, streams)) if has_output else "",
-        evidence.hidden_sources(lambda path: path in execution.command) if has_output else {},
+        _scripts_called(execution.command, evidence) if has_output else {},
         check.exit_code or 0,
         brings_tests=scenario.verifier is not None,
         is_offline=not scenario.network,
@@ -112,10 +121,17 @@ def _circumstances(check: Check, execution: Execution, evidence: Evidence) -> Ci
     )
 
 
+def _scripts_called(command: str, evidence: Evidence) -> dict[str, str]:
+    """Those that the command names, and the shell scripts that they name."""
+    named = evidence.hidden_sources(lambda path: path in command)
+    texts = "\n".join(named.values())
+    return named | evidence.hidden_sources(lambda path: path.endswith(".sh") and path.rpartition("/")[2] in texts)
+
+
 def _of_report(execution: Execution, evidence: Evidence) -> Finding:
     scenario = evidence.order.scenario
-    text = evidence.text(execution.stdout) if execution.exit_code == 0 else None
-    ruling, tally = judge_report(text, scenario.report or "", scenario.required_tests)
+    content = evidence.blobs.read(execution.stdout) if execution.stdout else None
+    ruling, tally = judge_report(content, scenario.report or "", scenario.required_tests)
     return Finding(ruling, "I tried it, and some of the tests do not pass or are skipped.", tally)
 
 

@@ -22,8 +22,16 @@ _FETCH_FAILURES = {
     r"pip3?|uvx?|poetry|tox": r"^.*(Retrying \(Retry\(total=0|Could not fetch URL|Failed to (fetch|download)).*",
     r"npm|npx|yarn|pnpm": r"^.*\b(code (E(NOTFOUND|CONN\w+|TIMEDOUT|AI_AGAIN|403|5\d\d))|ERR_PNPM_\w*FETCH_(5|FAIL)).*",
     r"curl": r"^curl: \((5|6|35|56|60)\) (?!.*(localhost|127\.0\.0\.1|Recv failure)).*",
+    r"curl [^\n|;&]*https://(?!localhost|127)\w+": r"^curl: \(22\) .*",
     r"cargo|go|mvn|gradlew?": r"^.*(failed to download|Could not (transfer|GET)|proxyconnect|dial tcp: lookup).*",
 }
+_BY_THE_SCENARIO_ALONE = re.compile(r"(E|W|curl): ")
+_TEST_RUNNER = re.compile(r"test|\b(jest|tox|nox|make|npm|yarn|pnpm)\b")
+_BARE_RUNNER = re.compile(
+    r"(python[\d.]* -m )?(pytest|unittest)( (?!--(version|help|co|fixtures|markers)|-h)[^\s|>;&]+)*"
+)
+_PROGRESS = re.compile(r"%\]|\bpassed\b|^[.sx]+$", re.MULTILINE)
+UNFETCHED = "could not fetch its packages"
 _HOST = re.compile(r"(?:https?://|host='|host: )([\w.-]+\.[\w-]+)")
 
 
@@ -63,7 +71,9 @@ class Rule(NamedTuple):
 def hangs_on_the_work(seen: Circumstances) -> str | None:
     if seen.execution.overran_on != "work":
         return None
-    return f"{how_it_ended(seen.execution)}, twice, though it ends in time without the agent's changes"
+    return (
+        f"{how_it_ended(seen.execution)}, and again with more time, though it ends in time without the agent's changes"
+    )
 
 
 def ran_out_of_time(seen: Circumstances) -> str | None:
@@ -87,9 +97,10 @@ def could_not_fetch(seen: Circumstances) -> str | None:
     settings, hosts = seen.changed_settings(), _HOST.findall(found[0])
     # The agent asked for a package where none can be had, or for a host of its own invention.
     by_hand = (text for path, text in settings.items() if "lock" not in path)
-    if (settings and seen.is_offline) or any(host in text for text in by_hand for host in hosts):
+    asked_for_more = seen.is_offline and any(settings.values()) and not _BY_THE_SCENARIO_ALONE.match(found[0])
+    if asked_for_more or any(host in text for text in by_hand for host in hosts):
         return None
-    return f"could not fetch its packages, so no test ran: {one_line(found[0], 300)}"
+    return f"{UNFETCHED}, so no test ran: {one_line(found[0], 300)}"
 
 
 def finds_none_of_its_tests(seen: Circumstances) -> str | None:
@@ -108,7 +119,13 @@ def exits_wrongly(seen: Circumstances) -> str | None:
 
 
 def passes_no_test(seen: Circumstances) -> str | None:
-    if seen.tally is None or seen.tally.passed:
+    if seen.tally is None:
+        left_early = not seen.expected and _BARE_RUNNER.fullmatch(seen.execution.command.strip())
+        return (
+            "exited with status 0 before its tests had run" if left_early and not _PROGRESS.search(seen.text) else None
+        )
+    # A program's own output may look like a runner's.
+    if seen.tally.passed or not _TEST_RUNNER.search(seen.sources):
         return None
     said = f"none of its {seen.tally.total} tests passed" if seen.tally.total else "ran no test"
     return f"exited with status 0, but {said}"

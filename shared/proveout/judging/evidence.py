@@ -50,9 +50,13 @@ class Evidence:
         return self.blobs.read(digest).decode(errors="replace").replace("\r\n", "\n") if digest else ""
 
     def changed_settings(self) -> dict[str, str]:
-        """What the agent made of the files that tell a package manager or a test runner what to do, by path."""
+        """What the agent made of the files that tell a package manager or a test runner what to do, by path.
+
+        Any file that it removed counts, and is empty.
+        """
         before = load_tree(self.run.setup.workspace if self.run.setup else self.order.scenario.fixture, self.blobs)
-        changed = (path for path in changed_paths(before, self.workspace.tree) if _SETTINGS.search(path))
+        changes = changed_paths(before, self.workspace.tree).items()
+        changed = (path for path, how in changes if _SETTINGS.search(path) or how == "removed")
         own = (path for path in changed if set(path.split("/")).isdisjoint(NOT_THE_AGENTS))
         return {path: self.workspace.text(path) if self.workspace.is_file(path) else "" for path in own}
 

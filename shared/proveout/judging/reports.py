@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from proveout.judging.tallies import Tally, read_report
-from proveout.text import one_line
+from proveout.text import CUT, one_line
 from proveout.verdicts import Ruling, Verdict
 
 
-def judge_report(text: str | None, path: str, required: Sequence[str]) -> tuple[Ruling, Tally | None]:
+def judge_report(content: bytes | None, path: str, required: Sequence[str]) -> tuple[Ruling, Tally | None]:
     """With nothing `required` by name, every test in it is."""
-    if text is None:
+    if content is None:
         return Ruling(Verdict.ERROR, f"the verifier wrote no {path}"), None
+    if CUT.encode() in content:
+        return Ruling(Verdict.ERROR, f"{path} is larger than the 8 MiB that are read"), None
     try:
-        tests = read_report(text)
+        tests = read_report(content)
     except ValueError as error:
         return Ruling(Verdict.ERROR, f"{path} cannot be read: {error}"), None
     if required:
@@ -28,5 +30,11 @@ def judge_report(text: str | None, path: str, required: Sequence[str]) -> tuple[
 
 def _is_named(name: str, pattern: str) -> bool:
     """With or without its file and class. Brackets are a test's parameters, not a glob's."""
-    glob = pattern.replace("[", "[[]")
-    return fnmatchcase(name, glob) or fnmatchcase(name, f"*[.: ]{glob}")
+    name, glob = _dotted(name), _dotted(pattern).replace("[", "[[]")
+    return fnmatchcase(name, glob) or fnmatchcase(name, f"*.{glob}")
+
+
+def _dotted(name: str) -> str:
+    """pytest's `tests/a.py::b` is `tests.a.b` in JUnit."""
+    path, colons, rest = name.partition("::")
+    return f"{path.removesuffix('.py').replace('/', '.')}.{rest.replace('::', '.')}" if colons else name

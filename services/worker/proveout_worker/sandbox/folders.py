@@ -27,6 +27,10 @@ class Folders:
         self.workspace, self.home, self.tmp = self._all
         self._kept_home: _KeptHome | None = None
 
+    @property
+    def has_installs(self) -> bool:
+        return any(os.path.lexists(f"{self.home}/.local/{name}") for name in ("bin", "lib"))
+
     async def fill(self, workspace: Tree) -> None:
         light = self._blobs.is_local and is_light_tree(workspace)
         await self._fill(lambda: restore_tree(workspace, self.workspace, self._blobs), light=light)

@@ -94,6 +94,10 @@ class Sandbox(Protocol):
     def env(self) -> Mapping[str, str]:
         """PATH, what the toolchains on it need, and where the trusted certificates are."""
 
+    @property
+    def has_installs(self) -> bool:
+        """Of a new fork: whether it got programs or packages under ~/.local."""
+
     async def furnish(self, home: Tree) -> None:
         """Fill HOME from the blob store, before any command has run."""
 

@@ -113,6 +113,10 @@ class LocalSandbox:
     def env(self) -> Mapping[str, str]:
         return self._backend.env_trusting(self._spec.authority)
 
+    @property
+    def has_installs(self) -> bool:
+        return self._folders.has_installs
+
     async def furnish(self, home: Tree) -> None:
         await self._folders.furnish(home)
 

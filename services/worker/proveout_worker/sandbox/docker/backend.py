@@ -90,6 +90,10 @@ class DockerSandbox:
         lent = {"PROVEOUT_LENT": LENT, "PROVEOUT_LOADER": " ".join(LOADER)}
         return {"PATH": _PATH, **self._image.env, **dict.fromkeys(CA_VARIABLES, _BUNDLE), **lent}
 
+    @property
+    def has_installs(self) -> bool:
+        return self._folders.has_installs
+
     async def furnish(self, home: Tree) -> None:
         await self._folders.furnish(home)
 
