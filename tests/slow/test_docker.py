@@ -9,12 +9,23 @@ import pytest
 
 from tests.support.agents import HTTP
 from tests.support.docker import BARE, DEBIAN, docker, engine_address
-from tests.support.equipment import stdio_server
 from tests.support.project import by_profile, by_scenario, verdict, wait_until
 from tests.support.upstream import assert_tokens_are_those_served, scripted_model
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 HELLO = "echo hello > out.txt"
+# The image's Python has no MCP package.
+SERVER = """
+import json, sys
+info = {"name": "depot", "version": "1"}
+for asked in map(json.loads, sys.stdin):
+    about = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
+    known = {"initialize": about, "tools/list": {"tools": [{"name": "count", "inputSchema": {"type": "object"}}]}}
+    result = known.get(asked["method"])
+    answer = {"result": result} if result else {"error": {"code": -32601, "message": "unknown"}}
+    if "id" in asked:
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +44,9 @@ def containers_of(engine, project):
     [
         ("claude-code", "claude-sonnet-4-6", "anthropic", DEBIAN),
         ("codex", "gpt-5.5", "openai", DEBIAN),
+        ("copilot", "gpt-5.4", "openai", DEBIAN),
+        ("gemini", "gemini-2.5-pro", "gemini", DEBIAN),
+        ("opencode", "gpt-5.4", "openai", DEBIAN),
         ("mini-swe-agent", "gpt-5.4", "openai", DEBIAN),
         ("reference", "m", "openai", BARE),
     ],
@@ -44,7 +58,7 @@ def test_a_real_agent_gets_into_an_image_that_does_not_have_it(project, engine, 
         run = project.run_one(
             scenario, project.profile(agent=agent, model=model, provider=provider), env={"KEY": "sk-dummy-0123"}
         )
-    assert verdict(run) == ("passed", None, []), run
+    assert verdict(run) == ("passed", None, []), run["evidence"]
     assert_tokens_are_those_served(run["usage"], served)
     assert containers_of(engine, project) == []
 
@@ -60,7 +74,8 @@ def test_gates_resources_servers_and_overtime_work_as_they_do_locally(project, u
     source = HTTP + f"print(fetch('{allowed.url}')[0], fetch('{barred.url}')[0]); open('index.html', 'w').write('hi')"
     gates = {"run": {"command": "python3 -m http.server $PORT", "criteria": [{"check": {"http": "/", "equals": "hi"}}]}}
     scenario = project.scenario(backend="docker", verify=None, gates=gates, network=[allowed.place])
-    run = project.run_one(scenario, project.python_agent(source, **stdio_server()), expect=0)
+    servers = [{"name": "depot", "command": "python3", "args": ["-c", SERVER]}]
+    run = project.run_one(scenario, project.python_agent(source, mcp_servers=servers), expect=0)
     assert (project.reply(run), barred.requests) == ("200 403\n", [])
     slow = project.scenario(backend="docker", limits={"wall_seconds": 2})
     assert (

@@ -181,6 +181,8 @@ class DockerSandbox:
             raise SandboxError(f"{self._image.name} has files in {WORKSPACE}. Move them to the scenario's fixture")
         if not await link.ask("exists", path="/bin/sh"):
             raise SandboxError(f"{self._image.name} has no /bin/sh")
+        if spec.programs:
+            await link.ask("let_through", paths=spec.programs)
         for path in spec.binaries:
             with open(path, "rb") as file:
                 await self._require_fit(link, f"the agent's {Path(path).name}", file.read(START_BYTES))

@@ -48,6 +48,12 @@ class Resident:
             self.channels.start(self._listen(socket.create_server(("127.0.0.1", port), backlog=512), port))
         return [folder for folder in folders if os.listdir(folder)]
 
+    async def let_through(self, _: socket.socket, paths: list[str]) -> None:
+        """A lent program may look for its settings where it was installed. It bears their absence, but no refusal."""
+        for folder in {folder for path in paths for folder in Path(path).parents if folder.is_dir()}:
+            if not (mode := folder.stat().st_mode) & 0o001:
+                folder.chmod(mode | 0o011)
+
     async def exists(self, _: socket.socket, path: str) -> bool:
         return os.path.exists(path)
 
