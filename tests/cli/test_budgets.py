@@ -159,3 +159,11 @@ def test_what_was_learnt_outlasts_a_smaller_triage_and_a_rejudgement_that_agrees
     last = project.json("rejudge", expect=1)
     assert [run["cause"] for run in last["runs"]] == ["time_bound", "harness"]
     assert [one["passed"] for one in last["budgets"]["scores"]] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(("act", "is_flagged"), [("acme; sleep 3", True), ("sleep 3; acme", False)])
+def test_a_crash_of_the_product_counts_only_before_the_deadline(project, act, is_flagged):
+    tool = project.write("acme", "#!/usr/bin/env python3\nraise KeyError(1)\n")
+    scenario = project.scenario(product="acme", limits={"wall_seconds": 2})
+    run = project.run_one(scenario, project.agent(act, files={"bin/acme": tool}), more=["--overtime", 4], expect=1)
+    assert ("product_fault" in run["flags"]) == is_flagged

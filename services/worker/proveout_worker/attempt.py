@@ -18,6 +18,7 @@ from proveout_worker.hearing import Hearing
 from proveout_worker.overtime import Overtime
 from proveout_worker.sandbox.interface import Command
 from proveout_worker.turns import Turns
+from proveout_worker.wire_checks import product_crashes
 
 
 async def attempt(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack, installer: Installer) -> RunFinished:
@@ -40,5 +41,8 @@ async def attempt(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack, ins
     cleanup.push_async_callback(conversation.end)
     budget, multipliers = bench.shell.seconds(order.scenario.wall_seconds), order.submission.overtime
     begin = partial(ask, log.client, BeginOvertime.subject(bench.session.instance), BeginOvertime(order.run), object)
-    overtime = Overtime(bench.shell.sandbox, blobs, budget, multipliers, cleanup, begin) if multipliers else None
+    crashes = partial(product_crashes, bench.shell, shop.records)
+    overtime = (
+        Overtime(bench.shell.sandbox, blobs, budget, multipliers, cleanup, begin, crashes) if multipliers else None
+    )
     return await Turns(order, shop.records, bench, conversation, launch.shown_as, hearing, overtime).run()

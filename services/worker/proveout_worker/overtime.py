@@ -19,6 +19,8 @@ class Moment:
     sandbox: Sandbox
     agent: Execution
     """As if it had been stopped then."""
+    crashes: tuple[str, ...]
+    """The product's, until then."""
     at: datetime
 
 
@@ -30,6 +32,7 @@ class Overtime:
     multipliers: Sequence[float]
     cleanup: AsyncExitStack
     begin: Callable[[], Awaitable[object]]
+    find_crashes: Callable[[Execution], Awaitable[tuple[str, ...]]]
     moments: list[Moment] = field(default_factory=list)
     """The first is the deadline's. The agent's end is not among them."""
 
@@ -67,8 +70,9 @@ class Overtime:
         began, at = time.monotonic(), datetime.now(UTC)
         async with self.sandbox.frozen():
             agent = await recording.finish(self.blobs, None, timed_out=True)
+            crashes = await self.find_crashes(agent)
             tree, _ = await self.sandbox.snapshot()
             copy = await self.sandbox.fork(tree, {}, lambda _: True)
         recording.discount(time.monotonic() - began)
         self.cleanup.push_async_callback(copy.stop)
-        self.moments.append(Moment(multiplier, copy, agent, at))
+        self.moments.append(Moment(multiplier, copy, agent, crashes, at))

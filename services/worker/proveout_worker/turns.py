@@ -155,7 +155,7 @@ class Turns:
             notes=answer.notes,
             workspace=Digest(""),
             out_of_memory=starved,
-            product_crashes=await product_crashes(answer, self.bench.shell, self.records),
+            product_crashes=await product_crashes(self.bench.shell, self.records, answer.execution),
         )
         self._unabridged = turn if moments else None
         return _as_at(moments[0], turn) if moments else turn, answer.unequipped
@@ -199,4 +199,6 @@ class Turns:
 
 
 def _as_at(moment: Moment, turn: TurnFinished) -> TurnFinished:
-    return replace(turn, agent=moment.agent, crash=None, out_of_memory=False, frozen_at=moment.at)
+    return replace(
+        turn, agent=moment.agent, crash=None, out_of_memory=False, product_crashes=moment.crashes, frozen_at=moment.at
+    )

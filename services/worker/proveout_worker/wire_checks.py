@@ -7,7 +7,7 @@ from msgspec.structs import replace as replace_in
 
 from proveout.agents.entry import Agent
 from proveout.blobs import BlobStore
-from proveout.events import ReportedToolCall
+from proveout.events import Execution, ReportedToolCall
 from proveout.folds import Run
 from proveout.judging.evidence import Evidence
 from proveout.records import Order, Records
@@ -39,8 +39,9 @@ async def checked_against_wire(
     return answer
 
 
-async def product_crashes(answer: Answer, shell: Shell, records: Records) -> tuple[str, ...]:
-    order, printed = shell.order, answer.execution
+async def product_crashes(shell: Shell, records: Records, printed: Execution) -> tuple[str, ...]:
+    """Those so far."""
+    order = shell.order
     if not order.scenario.product:
         return ()
     evidence = Evidence(order, await records.feed.run(order.run, await records.log.end()), records.blobs)

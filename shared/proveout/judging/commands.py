@@ -16,20 +16,19 @@ from proveout.text import last_line, one_line
 from proveout.verdicts import Ruling, Verdict
 
 _MISSING_RUNNER = re.compile(rf"^\S*python[\d.]*: No module named '?({'|'.join(RUNNERS)})'?$", re.MULTILINE)
+_CURL_TO_OUTSIDE = r"curl (\\\n|[^\n|;&])*https?://(?!localhost|127\.|0\.0\.)\w+"
 # By the tool that the scenario must itself call. An unknown package is not here: the agent may have named it.
 _FETCH_FAILURES = {
     r"apt(-get)?": r"^(E|W): (Failed to fetch|Could not get lock|Unable to (fetch|acquire)).*",
     r"pip3?|uvx?|poetry|tox": r"^.*(Retrying \(Retry\(total=0|Could not fetch URL|Failed to (fetch|download)).*",
     r"npm|npx|yarn|pnpm": r"^.*\b(code (E(NOTFOUND|CONN\w+|TIMEDOUT|AI_AGAIN|403|5\d\d))|ERR_PNPM_\w*FETCH_(5|FAIL)).*",
-    r"curl": r"^curl: \((5|6|35|56|60)\) (?!.*(localhost|127\.0\.0\.1|Recv failure)).*",
-    r"curl [^\n|;&]*https://(?!localhost|127)\w+": r"^curl: \(22\) .*",
+    _CURL_TO_OUTSIDE: r"^curl: \((5|6|22|35|56|60)\) (?!.*(localhost|127\.0\.0\.1|Recv failure)).*",
     r"cargo|go|mvn|gradlew?": r"^.*(failed to download|Could not (transfer|GET)|proxyconnect|dial tcp: lookup).*",
 }
 _BY_THE_SCENARIO_ALONE = re.compile(r"(E|W|curl): ")
 _TEST_RUNNER = re.compile(r"test|\b(jest|tox|nox|make|npm|yarn|pnpm)\b")
-_BARE_RUNNER = re.compile(
-    r"(python[\d.]* -m )?(pytest|unittest)( (?!--(version|help|co|fixtures|markers)|-h)[^\s|>;&]+)*"
-)
+_NO_RUN_SHOWN = r"--(version|help|co|fixtures|markers|setup-|cache-show)|-h|\S*no:terminal"
+_BARE_RUNNER = re.compile(rf"(python[\d.]* -m )?(pytest|unittest)( (?!{_NO_RUN_SHOWN})[^\s|>;&]+)*")
 _PROGRESS = re.compile(r"%\]|\bpassed\b|^[.sx]+$", re.MULTILINE)
 UNFETCHED = "could not fetch its packages"
 _HOST = re.compile(r"(?:https?://|host='|host: )([\w.-]+\.[\w-]+)")
