@@ -26,9 +26,13 @@ class Backends:
 
     def __call__(self, name: str) -> Backend:
         if name not in self._made:
-            self._made[name] = local_backend(self.site) if name == "local" else self._docker()
+            self._made[name] = self._local() if name == "local" else self._docker()
             self.closing.push_async_callback(self._made[name].close)
         return self._made[name]
+
+    def _local(self) -> Backend:
+        site = self.site
+        return LocalBackend(site.home.scratch, site.blobs, site.environment, _private(site))
 
     def _docker(self) -> Backend:
         from proveout_worker.sandbox.docker.backend import DockerBackend
@@ -38,10 +42,6 @@ class Backends:
         log = site.environment.get("PROVEOUT_NATS_URL") or f"{platform.node()} {site.home.root}"
         owner = Ownership(digest_of(log.encode(errors="replace"))[:16], records.log.owner, records.leases.held)
         return DockerBackend(site.home.scratch, site.blobs, site.environment, _private(site), owner)
-
-
-def local_backend(site: Site) -> LocalBackend:
-    return LocalBackend(site.home.scratch, site.blobs, site.environment, _private(site))
 
 
 def _private(site: Site) -> list[Path]:

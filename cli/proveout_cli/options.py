@@ -12,6 +12,7 @@ from proveout.errors import InputError
 
 DEFAULT_CONCURRENCY = 4
 
+Backend = Annotated[Literal["local", "docker"] | None, Parameter(help="Where sandboxes run.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON document on standard output.")]
 Concurrency = Annotated[
     int,

@@ -37,11 +37,11 @@ class Finding(NamedTuple):
     detail: str
 
 
-def try_profile(profile: str) -> list[Finding]:
+def try_profile(profile: str, backend: str | None) -> list[Finding]:
     with Site() as site, tempfile.TemporaryDirectory(prefix="proveout-doctor-") as folder:
         (path := Path(folder).resolve() / "scenario.json").write_text(json.dumps(_SCENARIO))
         (report,) = asyncio.run(
-            submit_and_wait(site, Wish([ScenarioSource.load(path)], [profile], name="doctor"), 1)
+            submit_and_wait(site, Wish([ScenarioSource.load(path)], [profile], name="doctor", backend=backend), 1)
         ).runs
 
         async def look(records: Records, model: ReadModel) -> list[Finding]:

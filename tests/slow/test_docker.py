@@ -182,3 +182,12 @@ def test_a_dead_workers_containers_go_and_a_live_ones_stay(project, engine):
     alive.send_signal(signal.SIGINT)
     alive.wait()
     wait_until(lambda: not containers_of(engine, project))
+
+
+def test_doctor_tries_the_engine(project, tmp_path):
+    project.env["PROVEOUT_IMAGE"] = BARE
+    checks = project.json("doctor", "--backend", "docker", "-p", project.agent("ls /proveout", "lists"))["checks"]
+    found = {check["check"]: check["detail"] for check in checks}
+    assert found["sandbox"] == f"Docker works, with {BARE}; agents will find: only a shell" and "lent" in found["agent"]
+    absent = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
+    assert "DOCKER_HOST" in project.cli("doctor", "--backend", "docker", env=absent, expect=3).stdout

@@ -4,19 +4,22 @@ import asyncio
 import os
 import shutil
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from proveout.definitions.containers import default_backend, default_image
 from proveout.errors import ProveoutError, describe
 from proveout.profile import PROVIDER_DEFAULTS
 from proveout.read_model import ReadModel
 from proveout.records import Records
+from proveout.scenario import Container
 from proveout.text import counted
-from proveout_cli.backends import local_backend
+from proveout_cli.backends import Backends
 from proveout_cli.connecting import read
 from proveout_cli.exit_codes import ExitCode
-from proveout_cli.options import AsJson
+from proveout_cli.options import AsJson, Backend
 from proveout_cli.site import Site
 from proveout_cli.terminal import say_json, table
 from proveout_cli.trial import Finding, try_profile
@@ -34,12 +37,20 @@ def doctor(
         str | None,
         Parameter(name=("--profile", "-p"), help="Also try this profile out, with one short prompt to its model."),
     ] = None,
+    backend: Backend = None,
     as_json: AsJson = False,
 ) -> int:
-    checks = {"log": _log, "sandbox": _sandbox, "network": _network, "keys": _keys, "claude-code": _node}
+    sandbox = partial(_sandbox, backend or default_backend(os.environ))
+    checks: dict[str, Callable[[], str]] = {
+        "log": _log,
+        "sandbox": sandbox,
+        "network": _network,
+        "keys": _keys,
+        "claude-code": _node,
+    }
     findings = [_try(name, check) for name, check in checks.items() if not (profile and check in (_keys, _node))]
     if profile and all(finding.ok for finding in findings):
-        findings += try_profile(profile)
+        findings += try_profile(profile, backend)
     healthy = all(finding.ok for finding in findings)
     if as_json:
         say_json({"ok": healthy, "checks": [finding._asdict() for finding in findings]})
@@ -64,25 +75,24 @@ def _log() -> str:
     return read(look)
 
 
-def _sandbox() -> str:
+def _sandbox(name: str) -> str:
     async def hang_up(*_: object) -> None:
         """The probe uses no network."""
 
-    async def probe(site: Site) -> str:
-        backend = local_backend(site)
-        try:
-            sandbox = await backend.start(SandboxSpec({}, frozenset(), (), hang_up))
+    async def probe(records: Records, _: ReadModel) -> str:
+        backends, container = Backends(site, records), Container(image=default_image(site.environment))
+        async with backends.closing:
+            sandbox = await backends(name).start(SandboxSpec({}, frozenset(), (), hang_up, container=container))
+            backends.closing.push_async_callback(sandbox.stop)
             line = f"for tool in {_TOOLS}; do command -v $tool >/dev/null && echo $tool; done; touch probe"
             done = await execute(sandbox, Command(line, sandbox.env), asyncio.timeout(60), site.blobs, Recording(line))
-            await sandbox.stop()
-        finally:
-            await backend.close()
         if done.exit_code != 0:
             raise ProveoutError(f"a command failed in the sandbox: {done.stderr_tail.strip()}")
-        return f"bubblewrap works; agents will find: {', '.join(done.stdout_tail.split()) or 'only a shell'}"
+        what = "bubblewrap works" if name == "local" else f"Docker works, with {container.image}"
+        return f"{what}; agents will find: {', '.join(done.stdout_tail.split()) or 'only a shell'}"
 
     with Site() as site:
-        return asyncio.run(probe(site))
+        return read(probe)
 
 
 def _network() -> str:

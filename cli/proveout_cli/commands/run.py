@@ -2,7 +2,7 @@
 
 import asyncio
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -10,6 +10,7 @@ from proveout.errors import InputError
 from proveout_cli.options import (
     DEFAULT_CONCURRENCY,
     AsJson,
+    Backend,
     Concurrency,
     Exclude,
     Include,
@@ -48,7 +49,7 @@ def run(
     traits: Annotated[Path | None, Parameter(help="A file that says what the persona's traits mean.")] = None,
     max_iterations: Annotated[int | None, Parameter(help="Turns for each gate, whatever the scenario says.")] = None,
     judge: JudgeOptions | None = None,
-    backend: Annotated[Literal["local", "docker"] | None, Parameter(help="Where sandboxes run.")] = None,
+    backend: Backend = None,
     as_json: AsJson = False,
 ) -> int:
     # Written so that NaN fails them.

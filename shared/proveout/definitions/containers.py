@@ -12,7 +12,15 @@ from proveout.definitions.scenario_source import ScenarioSource
 from proveout.scenario import Container
 from proveout.trees import store_tree
 
-DEFAULT_IMAGE = "python:3.13"
+
+def default_backend(environment: Mapping[str, str]) -> str:
+    return (
+        "local" if shutil.which("bwrap", path=os.pathsep.join((environment.get("PATH", ""), os.defpath))) else "docker"
+    )
+
+
+def default_image(environment: Mapping[str, str]) -> str:
+    return environment.get("PROVEOUT_IMAGE") or "python:3.13"
 
 
 def container_for(
@@ -22,15 +30,14 @@ def container_for(
     file, document = source.file, source.document
     limits = file.limits.model_dump(include={"cpus", "memory_mb", "pids"}, exclude_none=True)
     needing = [*(key for key in ("image", "dockerfile") if getattr(file, key)), *(f"limits.{key}" for key in limits)]
-    has_bubblewrap = shutil.which("bwrap", path=os.pathsep.join((environment.get("PATH", ""), os.defpath)))
-    if (asked or file.backend or ("docker" if needing or not has_bubblewrap else "local")) == "local":
+    if (asked or file.backend or ("docker" if needing else default_backend(environment))) == "local":
         if needing:
             raise document.error(f"the local backend cannot honour '{needing[0]}'.", *needing[0].split("."))
         return None
     if file.image and file.dockerfile:
         raise document.error("keep either 'image' or 'dockerfile'.", "dockerfile")
     if not file.dockerfile:
-        return Container(image=file.image or environment.get("PROVEOUT_IMAGE") or DEFAULT_IMAGE, **limits)
+        return Container(image=file.image or default_image(environment), **limits)
     path = source.path(file.dockerfile, "dockerfile")
     if not (path := path / "Dockerfile" if path.is_dir() else path).is_file():
         raise document.error("this folder has no Dockerfile.", "dockerfile")
