@@ -93,6 +93,8 @@ def test_a_dockerfile_is_built_once_for_its_content_and_never_sees_the_verifier(
             ".dockerignore": "*.log",
             "a.log": "",
             "tool": marker,
+            "other/scenario.yaml": "",
+            "other/answer": "42",
         }
         scenario = project.scenario(files=files, dockerfile=".", verifier="hidden", verify="true")
         return project.run_one(
@@ -191,3 +193,24 @@ def test_doctor_tries_the_engine(project, tmp_path):
     assert found["sandbox"] == f"Docker works, with {BARE}; agents will find: only a shell" and "lent" in found["agent"]
     absent = {"DOCKER_HOST": f"unix://{tmp_path}/none.sock"}
     assert "DOCKER_HOST" in project.cli("doctor", "--backend", "docker", env=absent, expect=3).stdout
+
+
+def test_what_passes_locally_is_not_failed_by_the_container_or_by_an_ordinary_image(project):
+    recipe = f"""FROM {BARE}
+RUN mkdir -p /root/tools/bin /home/app/.local/bin && printf '#!/bin/sh\\n' > /root/tools/bin/tool
+RUN chmod 755 /root/tools/bin/tool && chmod 700 /root && ln -s /root/tools/bin/tool /home/app/.local/bin/linked
+ENV PATH=/root/tools/bin:$PATH HOME=/home/app LANG=de_DE.UTF-8
+"""
+    verify = ["tool && linked", "test $LANG = de_DE.UTF-8", "test $(stat -c %a key) = 600"]
+    keys = {"prepare": "touch key; chmod 600 key", "workspace_mode": "ro", "verify": verify}
+    scenario = project.scenario(files={"environment/Dockerfile": recipe}, dockerfile="environment", **keys)
+    run = project.run_one(scenario, project.agent("head -c 100000000 /dev/zero > /dev/shm/x && linked && echo done"))
+    assert (verdict(run), project.reply(run)) == (("passed", None, []), "done\n"), run["evidence"]
+
+
+def test_a_child_that_is_killed_for_memory_is_noted_and_excuses_no_crash(project):
+    child = """python3 -c "b'x' * (400 << 20)"; """
+    profiles = project.agent(child + "true", "goes-on"), project.agent(child + "kill -SEGV $$", "crashes")
+    runs = project.run(project.scenario(image=DEBIAN, limits={"memory_mb": 128}), *profiles)["runs"]
+    assert [run["cause"] for run in runs] == ["capability_gap", "product_bug"]
+    assert all("ran out of memory" in " ".join(run["notes"]) for run in runs)

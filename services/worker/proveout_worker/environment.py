@@ -21,7 +21,6 @@ _GATEWAY = f"http://127.0.0.1:{GATEWAY_PORT}"
 _FIXED = {
     "HOME": HOME,
     "USER": "agent",
-    "LANG": "C.UTF-8",
     # The system is read-only, so this only lets Debian's pip install into HOME.
     "PIP_BREAK_SYSTEM_PACKAGES": "1",
     "npm_config_prefix": f"{HOME}/.local",
@@ -43,6 +42,7 @@ def run_environment(
     # What the agent installed is there for checks too, but cannot take the place of their tools.
     path = [toolchains["PATH"], f"{HOME}/.local/bin"] if for_checks else [f"{HOME}/.local/bin", toolchains["PATH"]]
     base = {
+        "LANG": "C.UTF-8",
         **toolchains,
         **_FIXED,
         **dict.fromkeys(TOKEN_VARIABLES, session.token),

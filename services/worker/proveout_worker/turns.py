@@ -1,6 +1,7 @@
 """The loop of a run: in each gate, prompt the agent, check its work, hear the judge, and go again with the feedback."""
 
 import asyncio
+import signal
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -28,6 +29,10 @@ from proveout_worker.overtime import Moment, Overtime
 from proveout_worker.sandbox.interface import SandboxError
 from proveout_worker.stock import take_stock, while_still, with_stock
 from proveout_worker.wire_checks import checked_against_wire, product_crashes
+
+_STARVED = "a process was killed because the sandbox ran out of memory (limits.memory_mb)"
+# An agent that loses a child to the limit may exit with any status, but not of these.
+_OWN_SIGNALS = {128 + number for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL, signal.SIGFPE)}
 
 
 @dataclass
@@ -133,7 +138,7 @@ class Turns:
         """The turn as it counts, still without its workspace, and what of its profile never reached the model."""
         order, conversation, number = self.order, self.conversation, len(self._earlier) + 1
         answer, given = await self._prompt(gate, number, prompt, is_last=is_last)
-        starved = bool(answer.crash) and conversation.seat.sandbox.ran_out_of_memory
+        starved = conversation.seat.sandbox.ran_out_of_memory
         moments = self.overtime.moments if self.overtime else ()
         if moments:
             await conversation.end()
@@ -152,9 +157,9 @@ class Turns:
             crash=answer.crash,
             transcript=answer.transcript,
             reported_tools=answer.reported_tools,
-            notes=answer.notes,
+            notes=(*answer.notes, *[_STARVED] * starved),
             workspace=Digest(""),
-            out_of_memory=starved,
+            out_of_memory=starved and bool(answer.crash) and answer.execution.exit_code not in _OWN_SIGNALS,
             product_crashes=await product_crashes(self.bench.shell, self.records, answer.execution),
         )
         self._unabridged = turn if moments else None

@@ -5,9 +5,8 @@ import shutil
 from collections.abc import Mapping
 
 from proveout.blobs import BlobStore
-from proveout.definitions.document import read_text
+from proveout.definitions.build_context import freeze_context
 from proveout.definitions.fixtures import Hidden
-from proveout.definitions.folders import freeze_folder
 from proveout.definitions.scenario_source import ScenarioSource
 from proveout.scenario import Container
 from proveout.trees import store_tree
@@ -41,22 +40,6 @@ def container_for(
     path = source.path(file.dockerfile, "dockerfile")
     if not (path := path / "Dockerfile" if path.is_dir() else path).is_file():
         raise document.error("this folder has no Dockerfile.", "dockerfile")
-    from proveout.patterns import Patterns
-
-    folder, is_hidden = path.parent, hidden.within(path.parent)
-    lines = read_text(ignore).splitlines() if (ignore := folder / ".dockerignore").is_file() else []
-    # Unlike git's, Docker's patterns all start at the top.
-    ignored = Patterns(
-        f"{'!' * line.startswith('!')}/{line.lstrip('!').removeprefix('./').lstrip('/')}"
-        for line in map(str.strip, lines)
-        if line and line[0] != "#"
-    )
-
-    def is_left_out(name: str) -> bool:
-        return name != str(path) and (
-            is_hidden(name) or (not os.path.isdir(name) and ignored.match(os.path.relpath(name, folder)))
-        )
-
     with source.blame("dockerfile"):
-        context = store_tree(freeze_folder(folder, blobs, is_left_out), blobs)
+        context = store_tree(freeze_context(path, source, blobs, hidden), blobs)
     return Container(context=context, dockerfile=path.name, **limits)

@@ -82,6 +82,11 @@ class ScenarioSource:
         name = self.folder.name if self.owns_folder else self.document.path.stem
         return self.file.id or name.encode(errors="replace").decode()
 
+    @property
+    def has_private_scripts(self) -> bool:
+        """They can read the whole folder, so anything in it may give the answer away."""
+        return bool(self.file.solution or self._mentioned())
+
     def private_paths(self) -> frozenset[Path]:
         """What an agent must never see."""
         named = {self.path(written, key) for key in ("verifier", "solution") if (written := getattr(self.file, key))}

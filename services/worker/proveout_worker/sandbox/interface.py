@@ -88,7 +88,7 @@ class Sandbox(Protocol):
     """Files last from one command to the next. Processes do not."""
 
     ran_out_of_memory: bool
-    """The command that ended last did so because of the limit."""
+    """The limit killed a process while the command that ended last was running."""
 
     @property
     def env(self) -> Mapping[str, str]:

@@ -22,6 +22,9 @@ def receive_folder(connection: socket.socket, folder: str, owner: int | None, ma
         nonlocal total
         if (total := total + member.size) > max_bytes:
             raise OverflowError
+        # Only in a container is anything there already: a link that came with the image.
+        if owner is not None and os.path.islink(taken := os.path.join(path, member.name)):
+            os.unlink(taken)
         # Its checks, but not its changes of mode.
         tarfile.data_filter(member, path) if member.islnk() else tarfile.tar_filter(member, path)
         member.uid, member.gid = (os.getuid(), os.getgid()) if owner is None else (owner, owner)

@@ -41,6 +41,7 @@ _BUNDLE = "/proveout/ca.pem"
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _OUR_PLATFORM = f"linux/{ {'x86_64': 'amd64', 'aarch64': 'arm64'}.get(platform.machine(), platform.machine()) }"
 _CREATE_SECONDS = 120
+_SHARED_MEMORY_BYTES = 8 << 30
 # The resident's. Commands run as another user, with none.
 _CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID", "NET_BIND_SERVICE"]
 
@@ -114,6 +115,8 @@ class DockerSandbox:
                     await self._show(link, place, tree)
                 self._shown[place] += 1
             if command.read_only_workspace and not self._is_read_only:
+                # Taking it over changes modes, so the mirror is brought up to date for the last time.
+                await self._mirror(WORKSPACE, self._folders.workspace)
                 await link.ask("take_over", folder=WORKSPACE)
                 self._is_read_only = True
             try:
@@ -136,7 +139,8 @@ class DockerSandbox:
         return await self._link.open("connect", port=port)
 
     async def snapshot(self) -> tuple[Tree, Digest]:
-        await self._mirror(WORKSPACE, self._folders.workspace)
+        if not self._is_read_only:
+            await self._mirror(WORKSPACE, self._folders.workspace)
         return await self._folders.snapshot()
 
     async def keep_home(self) -> None:
@@ -181,8 +185,9 @@ class DockerSandbox:
             raise SandboxError(f"{self._image.name} has files in {WORKSPACE}. Move them to the scenario's fixture")
         if not await link.ask("exists", path="/bin/sh"):
             raise SandboxError(f"{self._image.name} has no /bin/sh")
-        if spec.programs:
-            await link.ask("let_through", paths=spec.programs)
+        await link.ask("let_through", paths=[*spec.programs, *self.env["PATH"].split(":")])
+        if (home := self._image.env.get("HOME", HOME)) != HOME and home.startswith(("/home/", "/root")):
+            await link.ask("copy_for_agent", folder=home, to=HOME)
         for path in spec.binaries:
             with open(path, "rb") as file:
                 await self._require_fit(link, f"the agent's {Path(path).name}", file.read(START_BYTES))
@@ -214,6 +219,7 @@ class DockerSandbox:
                 "NanoCpus": round((limits.cpus or 0) * 1e9),
                 "Memory": memory,
                 "MemorySwap": memory,
+                "ShmSize": memory or _SHARED_MEMORY_BYTES,
                 "PidsLimit": limits.pids,
             },
         }

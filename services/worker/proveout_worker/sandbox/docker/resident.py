@@ -7,7 +7,7 @@ import re
 import shutil
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -49,10 +49,16 @@ class Resident:
         return [folder for folder in folders if os.listdir(folder)]
 
     async def let_through(self, _: socket.socket, paths: list[str]) -> None:
-        """A lent program may look for its settings where it was installed. It bears their absence, but no refusal."""
+        """For tools under /root, and lent programs, which look for settings where they were installed."""
         for folder in {folder for path in paths for folder in Path(path).parents if folder.is_dir()}:
             if not (mode := folder.stat().st_mode) & 0o001:
                 folder.chmod(mode | 0o011)
+
+    async def copy_for_agent(self, _: socket.socket, folder: str, to: str) -> None:
+        if os.path.isdir(folder) and not os.path.samefile(folder, to):
+            shutil.copytree(folder, to, symlinks=True, dirs_exist_ok=True)
+            for path in _all_in(to):
+                os.lchown(path, keeper.USER, keeper.USER)
 
     async def exists(self, _: socket.socket, path: str) -> bool:
         return os.path.exists(path)
@@ -68,11 +74,10 @@ class Resident:
 
     async def take_over(self, _: socket.socket, folder: str) -> None:
         """Leave the agent only the right to read it."""
-        for parent, folders, files in os.walk(folder):
-            for path in (parent, *(f"{parent}/{name}" for name in (*folders, *files))):
-                os.lchown(path, 0, 0)
-                if not os.path.islink(path):
-                    os.chmod(path, 0o755 if os.stat(path).st_mode & 0o100 else 0o644)
+        for path in _all_in(folder):
+            os.lchown(path, 0, 0)
+            if not os.path.islink(path):
+                os.chmod(path, 0o755 if os.stat(path).st_mode & 0o100 else 0o644)
 
     async def run(self, connection: socket.socket, number: int, line: str, env: dict[str, str], folder: str) -> None:
         pipes, kills_before = [os.pipe() for _ in range(3)], _memory_kills()
@@ -102,7 +107,7 @@ class Resident:
         await asyncio.gather(pass_on(1), pass_on(2))
         del self._keepers[number]
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) % 256
-        writer.write(frame(OUT_OF_MEMORY, 0) * bool(status and _memory_kills() > kills_before) + frame(ENDED, status))
+        writer.write(frame(OUT_OF_MEMORY, 0) * (_memory_kills() > kills_before) + frame(ENDED, status))
         writer.close()
         await writer.wait_closed()
 
@@ -147,6 +152,12 @@ class Resident:
                 connection, _ = await asyncio.get_running_loop().sock_accept(listener)
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 await self.channels.open({"port": port}, connection)
+
+
+def _all_in(folder: str) -> Iterator[str]:
+    yield folder
+    for parent, folders, files in os.walk(folder):
+        yield from (f"{parent}/{name}" for name in (*folders, *files))
 
 
 def _memory_kills() -> int:

@@ -1,0 +1,67 @@
+"""The folder that a Dockerfile is built in, frozen without what is ignored and what agents must not see."""
+
+import os
+import posixpath
+import re
+from pathlib import Path
+
+from proveout.blobs import BlobStore
+from proveout.definitions.document import read_text
+from proveout.definitions.fixtures import Hidden
+from proveout.definitions.folders import freeze_folder, freeze_path
+from proveout.definitions.scenario_source import FOLDER_NAMES, ScenarioSource
+from proveout.trees import Tree
+
+# With `.` or a glob among its sources, which are all its words but the last.
+_COPIES_UNNAMED_FILES = re.compile(
+    r"""^\s*(COPY|ADD)\b(?!.*--from=).*([\s"](\./?|/)[\s"]|\*).*[^\s"\]]""", re.MULTILINE | re.IGNORECASE
+)
+_WILDCARDS = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_PIECE = re.compile(r"\*\*/?|\[[^\]]+\]|\\?.")
+
+
+def freeze_context(dockerfile: Path, source: ScenarioSource, blobs: BlobStore, hidden: Hidden) -> Tree:
+    folder = dockerfile.parent
+    recipe = re.sub(r"\\\s*\n", " ", dockerfile.read_text(errors="replace"))
+    if folder == source.folder and source.has_private_scripts and _COPIES_UNNAMED_FILES.search(recipe):
+        raise source.document.error(
+            "this copies the scenario's folder into the image, with whatever its solution and scripts read there. "
+            "Move the Dockerfile and its files to a folder such as environment/, or copy them by name.",
+            "dockerfile",
+        )
+    lists = (folder / f"{dockerfile.name}.dockerignore", folder / ".dockerignore")
+    ignored, is_hidden = Ignored(next((read_text(one) for one in lists if one.is_file()), "")), hidden.within(folder)
+
+    def is_left_out(path: str) -> bool:
+        is_folder = os.path.isdir(path) and not os.path.islink(path)
+        is_a_scenario = is_folder and any(os.path.exists(f"{path}/{name}") for name in FOLDER_NAMES)
+        return is_hidden(path) or is_a_scenario or ignored.covers(os.path.relpath(path, folder), is_folder=is_folder)
+
+    return freeze_folder(folder, blobs, is_left_out) | freeze_path(dockerfile, dockerfile.name, blobs)
+
+
+class Ignored:
+    """A .dockerignore. Unlike git's, its patterns all start at the top, and `!` reaches into an ignored folder."""
+
+    def __init__(self, text: str) -> None:
+        lines = (line.strip() for line in text.splitlines() if line.strip() and line[0] != "#")
+        cleaned = [(line[0] == "!", posixpath.normpath(line.removeprefix("!").strip()).lstrip("/")) for line in lines]
+        self._rules = [(is_exception, _compiled(pattern)) for is_exception, pattern in cleaned]
+        self._exceptions = [pattern for is_exception, pattern in cleaned if is_exception]
+
+    def covers(self, path: str, *, is_folder: bool) -> bool:
+        """A folder only with all that is in it."""
+        if is_folder and any(f"{pattern}/".startswith(f"{path}/") for pattern in self._exceptions):
+            return False
+        return next((not is_exception for is_exception, rule in reversed(self._rules) if rule.fullmatch(path)), False)
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    def translated(piece: str) -> str:
+        is_class = piece[0] == "[" and len(piece) > 2
+        return _WILDCARDS.get(piece) or (f"[{piece[1:-1].replace('[', r'\[')}]" if is_class else re.escape(piece[-1]))
+
+    try:
+        return re.compile("".join(map(translated, _PIECE.findall(pattern))) + "(/.*)?", re.DOTALL)
+    except re.error:
+        raise OSError(0, f"'{pattern}' is no valid pattern", ".dockerignore") from None
