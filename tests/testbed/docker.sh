@@ -13,6 +13,8 @@ install() {
     for program in dockerd debootstrap iptables ip tini; do command -v $program >/dev/null || missing=yes; done
     [ -z "$missing" ] && [ -x /bin/busybox ] ||
         sh "$(dirname "$self")/../../scripts/apt-install.sh" docker.io debootstrap iptables iproute2 tini busybox-static
+    # Debian 13 has the client in a package of its own.
+    command -v docker >/dev/null || sh "$(dirname "$self")/../../scripts/apt-install.sh" docker-cli
     [ ! -f "$place/debian.tar" ] || return 0
     rm -rf "$place/debian"
     debootstrap --variant=minbase --include=python3,ca-certificates bookworm "$place/debian" >"$place/debootstrap.log"
