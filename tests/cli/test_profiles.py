@@ -78,3 +78,8 @@ def test_a_file_that_says_the_same_makes_no_version_and_undoes_no_edit(project):
     project.cli("profile", "save", project.agent("true", labels={"b": "2", "a": "1"}, description="From the file."))
     shown = project.json("profile", "show", "agent")
     assert (shown["versions"], shown["description"]) == ([1], "Edited.")
+
+
+def test_scopes_id_for_claude_code_is_accepted(project):
+    project.cli("profile", "save", project.profile("scope", agent="coder-acp-claude-code"))
+    assert project.json("profile", "show", "scope")["agent"] == "claude-code"

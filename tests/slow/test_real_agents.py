@@ -153,3 +153,12 @@ def test_a_version_is_resolved_on_saving_and_a_damaged_install_is_made_anew(proj
     assert [installs(), installs()] == [True, False]
     (cache / "agents/gemini-cli-0.72.0/node_modules/@google/gemini-cli/package.json").write_text('{"version": "0.1.0"}')
     assert installs()
+
+
+def test_an_agent_can_read_its_own_install_and_cannot_change_it(project, tmp_path):
+    project.env["PROVEOUT_CACHE"] = str(cache := tmp_path / "cache")
+    folder = cache / "agents/gemini-cli-0.72.0"
+    tries = f"test -f {folder}/package.json && ! touch {folder}/planted && echo hello > out.txt"
+    with scripted_model({"shell": [tries]}, {"say": "Done."}) as model:
+        run = project.run_one(scenario(project), profile(project, "gemini", "gemini", model))
+    assert (run["outcome"], (folder / "planted").exists()) == ("passed", False), run
