@@ -23,6 +23,15 @@ def find_submission(name: str, model: ReadModel, actor: str) -> SubmissionAccept
     raise InputError(f"there is no submission '{name}'. 'proveout submissions' lists them.")
 
 
+def find_runs(name: str, model: ReadModel, actor: str) -> tuple[SubmissionAccepted, list[Run]]:
+    """All of a submission's, or the one that is named."""
+    if is_submission(name, model):
+        accepted = find_submission(name, model, actor)
+        return accepted, model.submission(accepted).runs
+    accepted, run = find_run(name, model, actor)
+    return accepted, [run]
+
+
 def find_run(name: str, model: ReadModel, actor: str) -> tuple[SubmissionAccepted, Run]:
     """`SUBMISSION.REQUEST.ATTEMPT`. Without the attempt, the newest; without the request too, if there is only one."""
     submission, numbers = name, list[int]()

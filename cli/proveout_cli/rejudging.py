@@ -15,19 +15,14 @@ from proveout.verdicts import FaultKind, Outcome
 from proveout_cli.following import follow
 from proveout_cli.hosting import Host
 from proveout_cli.judging_choices import with_judge
-from proveout_cli.lookup import find_run, find_submission, is_submission
+from proveout_cli.lookup import find_runs
 from proveout_cli.options import JudgeOptions
 from proveout_cli.provisions import cap_with_room, provide_judge
 
 
 def judged_runs(what: str, model: ReadModel, actor: str) -> tuple[SubmissionAccepted, list[Run]]:
     """Those of a submission, or the one, whose last turn was put before a judge."""
-    if is_submission(what, model):
-        accepted = find_submission(what, model, actor)
-        runs = model.submission(accepted).runs
-    else:
-        accepted, run = find_run(what, model, actor)
-        runs = [run]
+    accepted, runs = find_runs(what, model, actor)
     if not (judged := [run for run in runs if _has_evidence(run.under(1))]):
         raise InputError(
             f"no run of '{what}' came as far as being judged, so there is no evidence. Retry or resume it."

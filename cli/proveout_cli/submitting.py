@@ -8,13 +8,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from proveout import __version__
-from proveout.definitions.containers import container_for
+from proveout.definitions.containers import container_for, default_backend
 from proveout.definitions.exposure import refuse_exposure
 from proveout.definitions.scenario_source import ScenarioSource, hidden_by
 from proveout.errors import InputError
 from proveout.events import Recording, ScenarioRef, SubmissionAccepted
 from proveout.ids import new_id
 from proveout.read_model import ReadModel
+from proveout.records import has_live_state
 from proveout.scenario import Scenario
 from proveout_cli.hosting import Host
 from proveout_cli.judging_choices import JudgingChoices
@@ -68,21 +69,17 @@ async def plan_submission(wish: Wish, host: Host) -> SubmissionAccepted:
                 raise source.document.error("the oracle runs a scenario's solution. Add 'solution: SCRIPT'.")
     replay = _recording(wish, host, model) if wish.replay else None
     environment, capped = host.site.environment, wish.max_usd is not None
+    fallback = default_backend(environment)
 
     def frozen(source: ScenarioSource) -> Scenario:
-        container = container_for(source, wish.backend, environment, records.blobs, hidden)
+        container = container_for(source, wish.backend, fallback, environment, records.blobs, hidden)
         return wish.judging.apply(
             replace(source.freeze(records.blobs, hidden, tell), container=container), source, environment
         )
 
     scenarios = list(map(frozen, sources))
     for source, scenario in zip(sources, scenarios, strict=True):
-        is_live = (
-            scenario.resources
-            or scenario.host_ports
-            or any(one.profile.resources or one.profile.host_ports for one in chosen)
-        )
-        if wish.overtime and is_live:
+        if wish.overtime and any(has_live_state(scenario, one.profile) for one in chosen):
             raise source.document.error(
                 "--overtime grades snapshots, which cannot hold the state of resources or of host_ports. "
                 "Run without it, and then: proveout triage last"

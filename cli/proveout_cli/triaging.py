@@ -11,6 +11,7 @@ from proveout.events import ProfileRef, ScenarioRef, SubmissionAccepted
 from proveout.folds import Run, counted_attempt, scenario_judged_by
 from proveout.ids import RunId, new_id
 from proveout.profile import Profile
+from proveout.records import has_live_state
 from proveout.scenario import Scenario
 from proveout.verdicts import Outcome
 from proveout.wire.calls import reaches_cap
@@ -53,7 +54,7 @@ class Triage:
     def can_be_verified_again(self, case: Case) -> bool:
         """A model's second opinion would cost money, and show nothing of the verifier."""
         scenario, profile = self._scenarios[case.run.id], self._profiles[case.run.id]
-        is_live = scenario.resources or profile.resources or scenario.host_ports or profile.host_ports
+        is_live = has_live_state(scenario, profile)
         return bool(case.run.last_checks) and not (is_live or scenario.judge or case.run.turns[-1].installed)
 
     def needs_solution(self, case: Case) -> bool:

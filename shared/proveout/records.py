@@ -9,6 +9,7 @@ from proveout.blobs import BlobStore
 from proveout.errors import ProveoutError
 from proveout.events import SubmissionAccepted
 from proveout.feed import Feed
+from proveout.folds import Run
 from proveout.ids import RunId, RunKey
 from proveout.judge_settings import Role
 from proveout.leases import Leases
@@ -75,6 +76,10 @@ class Records:
             self._accepted[submission] = found
         return self._accepted[submission]
 
+    async def run_so_far(self, run: RunId) -> Run:
+        """With all that the log holds by now."""
+        return await self.feed.run(run, await self.log.end())
+
     async def order(self, run: RunId, ordinal: int = 1) -> Order:
         key = RunKey.of(run)
         accepted = await self.accepted(key.submission)
@@ -87,3 +92,8 @@ class Records:
             self.blobs.read_value(profile.digest, Profile),
             ordinal,
         )
+
+
+def has_live_state(scenario: Scenario, profile: Profile) -> bool:
+    """Whether checks may depend on something that no snapshot holds."""
+    return bool(scenario.resources or profile.resources or scenario.host_ports or profile.host_ports)

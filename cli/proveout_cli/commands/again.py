@@ -14,7 +14,7 @@ from proveout.ids import RunId
 from proveout.verdicts import Outcome
 from proveout_cli.following import final_report, follow, request_cancel
 from proveout_cli.hosting import Host, hosting
-from proveout_cli.lookup import find_run, find_submission, is_submission, newest_attempt
+from proveout_cli.lookup import find_run, find_runs, find_submission, newest_attempt
 from proveout_cli.options import (
     DEFAULT_CONCURRENCY,
     AsJson,
@@ -81,12 +81,7 @@ def cancel(
     async def stop(host: Host) -> SubmissionAccepted:
         await host.start(slots=0)
         model, actor = await host.records.feed.current(), host.site.actor
-        if is_submission(what, model):
-            accepted = find_submission(what, model, actor)
-            runs = model.submission(accepted).runs
-        else:
-            accepted, run = find_run(what, model, actor)
-            runs = [run]
+        accepted, runs = find_runs(what, model, actor)
         if open_runs := [run.id for run in runs if run.outcome is None]:
             asking = request_cancel(host.records, accepted.submission, open_runs, f"cancelled by {actor}")
             await follow(host, accepted, open_runs, asking)

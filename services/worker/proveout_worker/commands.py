@@ -11,7 +11,7 @@ from proveout.events import Execution
 from proveout.ids import Digest
 from proveout.records import Order
 from proveout.shell import stopping_at_first_failure
-from proveout_worker.execution import Recording, execute
+from proveout_worker.execution import Recording, execute, output_of
 from proveout_worker.sandbox.interface import FILES, SCENARIO, Command, Sandbox
 
 _AT_SCENARIO = re.compile(r"@scenario(?![\w-])")
@@ -41,14 +41,7 @@ class Shell:
         return limit * self.order.submission.timeout_multiplier
 
     async def read(self, line: str) -> str:
-        """What a line of Proveout's own prints. It is not stored."""
-        recording = Recording(line)
-        process = await self.sandbox.spawn(Command(line, self.env), recording.stdout.write, recording.stderr.write)
-        try:
-            await process.wait()
-        finally:
-            await process.kill()
-        return recording.stdout.content().decode(errors="replace")
+        return await output_of(self.sandbox, line, self.env)
 
     async def run(self, written: str, seconds: float, *, of_scenario: bool, shown_as: str | None = None) -> Execution:
         command = self.command(written, of_scenario=of_scenario)

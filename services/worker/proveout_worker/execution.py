@@ -1,6 +1,7 @@
 """Running a command against the clock, and keeping what it printed."""
 
 import time
+from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 
@@ -87,3 +88,14 @@ async def execute(
     finally:
         await process.kill()
     return await recording.finish(blobs, exit_code, timed_out=exit_code is None)
+
+
+async def output_of(sandbox: Sandbox, line: str, env: Mapping[str, str]) -> str:
+    """What a line of Proveout's own prints. It is not stored."""
+    recording = Recording(line)
+    process = await sandbox.spawn(Command(line, env), recording.stdout.write, recording.stderr.write)
+    try:
+        await process.wait()
+    finally:
+        await process.kill()
+    return recording.stdout.content().decode(errors="replace")

@@ -27,6 +27,6 @@ class Grading:
 
     async def _so_far(self) -> Evidence:
         if self._evidence is None:
-            run = await self.records.feed.run(self.seal.run, await self.records.log.end())
+            run = await self.records.run_so_far(self.seal.run)
             self._evidence = Evidence(self.bench.shell.order, run.as_judged(self.seal.ordinal), self.records.blobs)
         return self._evidence

@@ -29,7 +29,7 @@ from proveout_worker.protection import review_changes, without_loans
 
 async def rejudge(shop: Workshop, hearing: Hearing, cleanup: AsyncExitStack) -> RunFinished:
     order, log = shop.order, shop.records.log
-    run = await shop.records.feed.run(order.run, await log.end())
+    run = await shop.records.run_so_far(order.run)
     plan, turn, gate = Plan.of(order.scenario), run.turns[-1], run.judgings[1].turns[-1].gate
     nodes, unreached = plan.scope(gate, whole=True), gate != plan.gates[-1].name
     seal = EvidenceSealed(run=run.id, gate=gate, turn=turn.turn, ordinal=order.ordinal)

@@ -126,7 +126,7 @@ class Turns:
             await self.hearing.hear(turn, position)
 
     async def _hindrance(self, plan: Plan, ended: TurnFinished) -> str | None:
-        last, calls = plan.gates[-1], (await self.records.feed.run(ended.run, await self.records.log.end())).calls
+        last, calls = plan.gates[-1], (await self.records.run_so_far(ended.run)).calls
         if fault := self._capped or ((found := excuse(ended, calls)) and found.detail):
             return fault
         has_more = (

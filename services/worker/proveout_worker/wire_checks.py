@@ -28,7 +28,7 @@ async def checked_against_wire(
     has_offers = turn == 1 and bool(order.profile.skills or order.profile.agents_md or prepared.mcp_tools)
     if not (has_offers or agent.reply_on_wire):
         return answer
-    run = await records.feed.run(order.run, await records.log.end())
+    run = await records.run_so_far(order.run)
     if agent.reply_on_wire:
         answer = await _with_reply(answer, run, records)
     if has_offers and (complaint := await _missing_equipment(answer, run, order, agent, prepared, records.blobs)):
@@ -44,7 +44,7 @@ async def product_crashes(shell: Shell, records: Records, printed: Execution) ->
     order = shell.order
     if not order.scenario.product:
         return ()
-    evidence = Evidence(order, await records.feed.run(order.run, await records.log.end()), records.blobs)
+    evidence = Evidence(order, await records.run_so_far(order.run), records.blobs)
 
     def of_commands() -> list[str]:
         seen = [(line, call.result or "") for call in evidence.tool_calls if (line := command_of(call))]

@@ -23,13 +23,18 @@ def default_image(environment: Mapping[str, str]) -> str:
 
 
 def container_for(
-    source: ScenarioSource, asked: str | None, environment: Mapping[str, str], blobs: BlobStore, hidden: Hidden
+    source: ScenarioSource,
+    asked: str | None,
+    fallback: str,
+    environment: Mapping[str, str],
+    blobs: BlobStore,
+    hidden: Hidden,
 ) -> Container | None:
-    """None for the local backend. `asked` is the command line's."""
+    """None for the local backend. `asked` is the command line's, and `fallback` this machine's default."""
     file, document = source.file, source.document
     limits = file.limits.model_dump(include={"cpus", "memory_mb", "pids"}, exclude_none=True)
     needing = [*(key for key in ("image", "dockerfile") if getattr(file, key)), *(f"limits.{key}" for key in limits)]
-    if (asked or file.backend or ("docker" if needing else default_backend(environment))) == "local":
+    if (asked or file.backend or ("docker" if needing else fallback)) == "local":
         if needing:
             raise document.error(f"the local backend cannot honour '{needing[0]}'.", *needing[0].split("."))
         return None

@@ -11,12 +11,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from proveout.criteria import ALL_GATES, GATES, Criterion
 from proveout.definitions.check_file import CheckFile
-from proveout.definitions.document import Document, FileModel, Text, one_or_many, shown
+from proveout.definitions.document import SUFFIXES, Document, FileModel, Text, one_or_many, shown
 from proveout.errors import InputError, suggest
 
 MAX_CRITERIA = 5000
 ID = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
-_SUFFIXES = (".yaml", ".yml", ".json")
 _CAMEL_CASE = {"dependsOn": "depends_on", "taxonomyElementId": "taxonomy_element_id"}
 
 
@@ -121,7 +120,7 @@ def add_once(found: dict[str, Defined], defined: Defined) -> None:
 def _entries(path: Path) -> Iterator[Document]:
     if not path.exists():
         raise InputError(f"{shown(path)}: no such file or folder.")
-    listed = (file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES and file.name[0] != ".")
+    listed = (file for file in path.iterdir() if file.suffix.lower() in SUFFIXES and file.name[0] != ".")
     for file in sorted(listed) if path.is_dir() else [path]:
         whole = Document.load(file, several=True)
         for document in map(whole.part, range(len(whole.data))):

@@ -19,6 +19,7 @@ from proveout.wire.payloads import json_or_text
 
 type Location = tuple[str | int, ...]
 
+SUFFIXES = (".yaml", ".yml", ".json")
 MAX_BYTES = 8 << 20
 _MAX_DEPTH = 50
 _MAX_VALUES = 200_000

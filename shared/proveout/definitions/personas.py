@@ -5,13 +5,12 @@ from pathlib import Path
 
 from pydantic import Field
 
-from proveout.definitions.document import Document, FileModel, Text, shown
+from proveout.definitions.document import SUFFIXES, Document, FileModel, Text, shown
 from proveout.errors import InputError, suggest
 from proveout.judge_settings import Persona
 
 FOLDER = "personas"
 _TRAITS_FILE = "traits.yaml"
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class PersonaFile(FileModel):
@@ -33,7 +32,7 @@ def load_persona(written: str, base: Path, folders: Sequence[Path], traits: Path
     """`written` is a file under `base`, or a name in one of `folders`, the last of which is the built-in one."""
     path = base / written
     if not path.is_file():
-        files = [file for folder in reversed(folders) for file in folder.iterdir() if file.suffix in _SUFFIXES]
+        files = [file for folder in reversed(folders) for file in folder.iterdir() if file.suffix in SUFFIXES]
         if written not in (known := {file.stem: file for file in files}):
             raise InputError(f"there is no persona '{written}'. {suggest(written, known)}")
         path = known[written]

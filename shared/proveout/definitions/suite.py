@@ -9,12 +9,11 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from proveout.definitions.document import Document, shown
+from proveout.definitions.document import SUFFIXES, Document, shown
 from proveout.definitions.scenario_source import FOLDER_NAMES, ScenarioSource
 from proveout.errors import InputError
 
 MAX_SCENARIOS = 5000
-_SUFFIXES = (".yaml", ".yml", ".json")
 _SCENARIO_KEYS = {"task", "prompt", "verify", "verifier", "fixture", "criteria"}
 _NEVER_SCENARIOS = ("node_modules", "__pycache__", "criteria", "personas", "profiles")
 _GIT = re.compile(r"git\+(?P<url>(?:[a-z]+://)?(?:[^/@]+@)?[^@#]+)(?:@(?P<ref>[^#]+))?(?:#(?P<folder>.*))?")
@@ -82,7 +81,7 @@ def _in_folder(folder: Path, checkout: Path | None, passed: set[Path]) -> list[S
         return [ScenarioSource.load(own, checkout)]
     children = [child.resolve() for child in sorted(folder.iterdir()) if not child.name.startswith(".")]
     children = [child for child in children if checkout is None or child.is_relative_to(checkout)]
-    files = (child for child in children if child.suffix.lower() in _SUFFIXES and child.is_file())
+    files = (child for child in children if child.suffix.lower() in SUFFIXES and child.is_file())
     found = [ScenarioSource.load(file, checkout) for file in files if _looks_like_a_scenario(file)]
     for source in found:
         named = (source.file.verifier, source.file.fixture and source.file.fixture.path)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from proveout.text import one_line
 from proveout.verdicts import FaultKind
 from proveout_worker.agents.turn import Seat
-from proveout_worker.execution import Output
+from proveout_worker.execution import output_of
 from proveout_worker.faults import FaultError
 from proveout_worker.sandbox.interface import Command
 
@@ -37,14 +37,7 @@ def with_waiter(command: Command, wait_until: str | None) -> Command:
 
 async def wait_for_background(seat: Seat, turn: int) -> None:
     if seat.profile.wait_until:
-        said = Output()
-        asking = Command(f"echo {turn} >{_ASK}; cat {_TELL}", seat.command.env)
-        process = await seat.sandbox.spawn(asking, said.write, said.write)
-        try:
-            await process.wait()
-        finally:
-            await process.kill()
-        check_waiting(said.content().decode(errors="replace"))
+        check_waiting(await output_of(seat.sandbox, f"echo {turn} >{_ASK}; cat {_TELL}", seat.command.env))
 
 
 def check_waiting(stderr: str) -> None:
